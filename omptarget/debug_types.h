@@ -1,0 +1,15 @@
+/* Element types from the host program's DWARF. Without debug information, or without libdw, every
+ * type is RR_TYPE_UNKNOWN. Any thread may call these; answers are cached. */
+#ifndef RR_DEBUG_TYPES_H
+#define RR_DEBUG_TYPES_H
+
+#include "recording/memory.h"
+
+/* The scalar type of the data that a map entry covers. `host_code` is an address in the program or
+ * library that holds the clause; `map_name` is the entry's ";a[0:n];file;line;column;;". A variable
+ * that is a pointer, passed by value, is RR_TYPE_POINTER when `by_value`, and else what it points
+ * to. Data that is not all of one scalar type is RR_TYPE_UNKNOWN. */
+rr_type rr_debug_type_of_entry(const void *host_code, const char *map_name, bool by_value);
+rr_type rr_debug_type_of_global(const void *host_code, const char *symbol);
+
+#endif

@@ -1,0 +1,29 @@
+# The table of back ends: a vendor is a folder, and a name here.
+set(backends cuda amdgpu host)
+
+# rr_devices drives devices, and is all that the tools need. What lies in an intercept/ folder sits
+# inside a user's program, and goes into libomptarget-rr alone.
+file(GLOB sources CONFIGURE_DEPENDS common/*.c)
+file(GLOB intercept_sources CONFIGURE_DEPENDS common/intercept/*.[cS])
+set(backend_list "")
+foreach(backend IN LISTS backends)
+  if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${backend}/backend.cmake")
+    continue()
+  endif()
+  # Adds its embedded device code and its libraries to `sources` and `libraries`.
+  include(${backend}/backend.cmake)
+  file(GLOB found CONFIGURE_DEPENDS ${backend}/*.c)
+  list(APPEND sources ${found})
+  file(GLOB found CONFIGURE_DEPENDS ${backend}/intercept/*.[cS])
+  list(APPEND intercept_sources ${found})
+  string(APPEND backend_list " X(${backend})")
+endforeach()
+file(CONFIGURE OUTPUT rr_backends.h CONTENT "#define RR_BACKENDS(X)${backend_list}\n")
+include_directories("${CMAKE_CURRENT_BINARY_DIR}")
+
+add_library(rr_devices STATIC ${sources})
+target_link_libraries(rr_devices PUBLIC rr_recording ${libraries} ${CMAKE_DL_LIBS})
+if(intercept_sources)
+  add_library(rr_interception OBJECT ${intercept_sources})
+  target_link_libraries(rr_interception PUBLIC rr_devices)
+endif()

@@ -1,0 +1,49 @@
+/* What the OpenMP entry point that a thread is in knows about its call, free of LLVM's structs. */
+#ifndef RR_REGION_H
+#define RR_REGION_H
+
+#include "plugins-nextgen/common/device.h"
+
+/* The names and known pointers of a launch. */
+typedef struct rr_annotations {
+  rr_variables variables;
+  rr_attachments attachments;
+  const void *bitcode; /* of the kernel's image, if the runtime compiled it */
+  size_t bitcode_size;
+} rr_annotations;
+
+/* A target region that is being launched. */
+typedef struct rr_region rr_region;
+struct rr_region {
+  bool is_understood;    /* false for an ABI that we do not know: nothing below is set */
+  const char *location;  /* ";file;function;line;column;;" */
+  const void *host_code; /* an address in the program or library that holds the region */
+  bool has_teams;
+  bool is_nowait;
+  uint32_t num_teams, thread_limit; /* the clauses; 0 if absent */
+  uint64_t trip_count;
+  bool passes_argument_block; /* a host kernel takes one pointer to its arguments */
+  /* The kernel's arguments, the launch environment among them. */
+  size_t (*count_arguments)(const rr_region *region);
+  /* Given launch->argument_bytes, describes the arguments and the program's variables. Calls the
+   * runtime, so the device must not be held. */
+  rr_status (*annotate)(const rr_region *region, const rr_device *device, rr_launch *launch,
+                        rr_annotations *annotations);
+  /* The element type of a global of the program. */
+  rr_type (*type_of_global)(const rr_region *region, const char *symbol);
+};
+
+typedef struct rr_call {
+  int device_number;       /* -1 if the call names none, or two */
+  bool wants_host_visible; /* it allocates pinned or shared memory */
+  const rr_region *region; /* NULL unless it launches one */
+} rr_call;
+
+/* NULL outside the offload runtime. */
+extern _Thread_local const rr_call *rr_current_call;
+
+static inline const rr_region *rr_current_region(void) {
+  return rr_current_call ? rr_current_call->region : NULL;
+}
+
+#endif

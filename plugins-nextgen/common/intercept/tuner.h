@@ -1,0 +1,14 @@
+/* Applies a tuning file to a running program, for `omp-rr run --tuned`. */
+#ifndef RR_TUNER_H
+#define RR_TUNER_H
+
+#include "plugins-nextgen/common/intercept/history.h"
+#include "plugins-nextgen/common/intercept/recorder.h"
+
+rr_status rr_tuner_start(const char *path);
+/* Changes the request's geometry if the file has one that is safe for it. `region` may be NULL. */
+void rr_tuner_apply(rr_request *request, const rr_region *region, const rr_kernel_history *history);
+/* Says how many launches were changed. Called once, at exit. */
+void rr_tuner_finish(void);
+
+#endif

@@ -1,0 +1,53 @@
+/* The work that a device does for us on its own memory, a group of lanes to each chunk. Compiled
+ * for devices too, so it includes nothing but freestanding headers. */
+#ifndef RR_TASK_H
+#define RR_TASK_H
+
+#include <stdint.h>
+
+enum { RR_TASK_LANES = 256, RR_TASK_CHUNK = 65536 };
+
+/* A stretch of device memory. Its chunks count from its start, and are numbered on from the spans
+ * before it. */
+typedef struct rr_span {
+  uint64_t first_chunk;
+  uint64_t address;
+  uint64_t size;
+  uint64_t destination; /* for RR_TASK_COPY */
+} rr_span;
+
+/* All zeros for a chunk that is all zeros. Lives in memory only, never in a recording. */
+typedef struct rr_fingerprint {
+  uint64_t low, high;
+} rr_fingerprint;
+
+/* Addresses from `first` to `last`, both included. */
+typedef struct rr_interval {
+  uint64_t first, last;
+} rr_interval;
+
+typedef enum rr_task_kind {
+  RR_TASK_FINGERPRINT, /* results: an rr_fingerprint for each group */
+  RR_TASK_SCAN, /* results: a byte for each target, set to 1 if an aligned word points into it */
+  RR_TASK_COPY, /* each span to its destination */
+  RR_TASK_KINDS
+} rr_task_kind;
+
+/* A kernel's one argument, passed by value. Group g works on chunk first_chunk + g. */
+typedef struct rr_task {
+  uint64_t spans; /* device address of rr_span[span_count] */
+  uint64_t span_count;
+  uint64_t first_chunk;
+  uint64_t targets; /* device address of rr_interval[target_count], sorted and disjoint */
+  uint64_t target_count;
+  uint64_t results; /* device address */
+} rr_task;
+
+/* The kernels' symbols, indexed by rr_task_kind. */
+#define RR_TASK_KERNEL_NAMES {"omp_rr_fingerprint", "omp_rr_scan", "omp_rr_copy"}
+
+/* The same work on the CPU, with the same results, for memory that the CPU can address. */
+void rr_task_run_group(rr_task_kind kind, const rr_task *task, uint64_t group);
+rr_fingerprint rr_fingerprint_bytes(const void *data, uint32_t size);
+
+#endif

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c)
+add_library(rr_recording STATIC ${sources})
+target_link_libraries(rr_recording PUBLIC rr::zstd rr::jansson Threads::Threads m)

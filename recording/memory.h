@@ -1,0 +1,111 @@
+/* What a recording knows of a device's memory: its ranges and their contents, the names that the
+ * program gives them, and the pointers among them. The fixed-size records are stored as they
+ * stand here, little-endian, with unused bytes zero. */
+#ifndef RR_MEMORY_H
+#define RR_MEMORY_H
+
+#include "recording/tree.h"
+
+/* Loading refuses more than this, so that a damaged file cannot ask for unbounded memory. */
+#define RR_MAX_SNAPSHOT_BYTES RR_TIB
+#define RR_MAX_RECORDS (UINT64_C(1) << 24)
+
+typedef enum rr_range_kind {
+  RR_RANGE_DEVICE,  /* an allocation in the arena */
+  RR_RANGE_PINNED,  /* host memory that the device can reach: allocated pinned, or registered */
+  RR_RANGE_MANAGED, /* memory that migrates between host and device */
+  RR_RANGE_GLOBAL,  /* a variable of an image: the symbol with the same address */
+} rr_range_kind;
+
+enum {
+  RR_RANGE_OMITTED = 1, /* live but out of the kernel's reach: content has a size and a zero root */
+  RR_RANGE_SCRATCH = 2, /* the runtime's own: restored, never compared */
+};
+
+typedef struct rr_range {
+  rr_address address;
+  rr_address host_address; /* of a pinned range where it is not `address`; otherwise 0 */
+  uint32_t kind;           /* rr_range_kind */
+  uint32_t flags;
+  rr_blob content; /* content.size is the range's size, and is never 0 */
+} rr_range;
+
+/* Disjoint and sorted by address. */
+typedef RR_ARRAY(rr_range) rr_ranges;
+
+typedef enum rr_type {
+  RR_TYPE_UNKNOWN,
+  RR_TYPE_I8,
+  RR_TYPE_U8,
+  RR_TYPE_I16,
+  RR_TYPE_U16,
+  RR_TYPE_I32,
+  RR_TYPE_U32,
+  RR_TYPE_I64,
+  RR_TYPE_U64,
+  RR_TYPE_F32,
+  RR_TYPE_F64,
+  RR_TYPE_POINTER,
+} rr_type;
+
+/* "unknown", "i8" ... "f64", "pointer", then NULL; indexed by rr_type. */
+extern const char *const rr_type_names[];
+/* Bytes in one element; 1 for RR_TYPE_UNKNOWN. */
+size_t rr_type_size(rr_type type);
+
+/* A mapped variable or array section. Variables may overlap, as a struct and its member do. */
+typedef struct rr_variable {
+  rr_address address;
+  uint64_t size;
+  rr_address base; /* where element 0 would be: before `address` for a[900:50] */
+  uint8_t type;    /* rr_type of the elements */
+  char name[103];  /* as in the map clause without its last section: "a", "s.x"; may be empty */
+} rr_variable;
+
+/* Sorted by address. */
+typedef RR_ARRAY(rr_variable) rr_variables;
+
+/* The word at `slot` is known to be a pointer, which moves as `anchor` does. The pointer itself may
+ * lie outside the anchor's range. */
+typedef struct rr_attachment {
+  rr_address slot;
+  rr_address anchor;
+} rr_attachment;
+
+/* Sorted by slot. */
+typedef RR_ARRAY(rr_attachment) rr_attachments;
+
+typedef enum rr_symbol_kind {
+  RR_SYMBOL_VARIABLE, /* captured, as an RR_RANGE_GLOBAL */
+  RR_SYMBOL_FIXED,    /* code, constants or a whole library: only pointers to it matter */
+} rr_symbol_kind;
+
+/* A part of a loaded image. Variables are disjoint; a fixed symbol may enclose them. */
+typedef struct rr_symbol {
+  rr_address address;
+  uint64_t size;
+  char *name;
+  rr_symbol_kind kind;
+  rr_type type;
+} rr_symbol;
+
+/* In the order of the image, which tells apart symbols of one name. */
+typedef RR_ARRAY(rr_symbol) rr_symbols;
+
+/* Copies the name. */
+rr_status rr_symbols_add(rr_symbols *symbols, const char *name, rr_address address, uint64_t size,
+                         rr_symbol_kind kind);
+void rr_symbols_clear(rr_symbols *symbols);
+rr_status rr_symbols_store(rr_store_writer *writer, const rr_symbols *symbols, rr_blob *blob);
+
+/* Each of these checks what it loads (order, overlap, overflow, enumerations, limits). */
+rr_status rr_symbols_load(rr_store_reader *reader, const rr_blob *blob, rr_symbols *symbols);
+rr_status rr_ranges_load(rr_store_reader *reader, const rr_list *list, rr_ranges *ranges);
+rr_status rr_variables_load(rr_store_reader *reader, const rr_list *list, rr_variables *variables);
+rr_status rr_attachments_load(rr_store_reader *reader, const rr_list *list,
+                              rr_attachments *attachments);
+
+/* The range that holds `address`, or NULL. */
+rr_range *rr_ranges_find(const rr_ranges *ranges, rr_address address);
+
+#endif

@@ -1,0 +1,54 @@
+/* A launch opened for reading: its manifest, its store, and its tables, checked against each
+ * other. */
+#ifndef RR_RECORDING_H
+#define RR_RECORDING_H
+
+#include "recording/launch.h"
+
+typedef struct rr_recording {
+  rr_launch launch;
+  rr_store_reader *store;
+  rr_ranges before;
+  rr_ranges after; /* index for index the ranges of `before`; empty without output */
+  rr_variables variables;
+  rr_attachments attachments;
+  rr_symbols *symbols; /* one table for each image */
+  char *temporary;     /* holds the conversion of a recording in LLVM's format, until closed */
+} rr_recording;
+
+/* Opens one of ours, or one in LLVM 23's raw format. Says why LLVM 19's and 22's cannot be
+ * replayed. On success: device ranges lie inside the arena, and each global range is a variable
+ * symbol of the same address and size. */
+rr_status rr_recording_open(const char *path, rr_recording *recording);
+void rr_recording_close(rr_recording *recording);
+
+/* Reads [address, address + size), which lies inside one range that is not omitted. */
+rr_status rr_recording_read(const rr_recording *recording, const rr_ranges *ranges,
+                            rr_address address, void *data, uint64_t size);
+
+/* The best name for the memory at an address: the smallest mapped variable that holds it, else the
+ * global, else the argument that points into its range, else the range itself. */
+typedef struct rr_place {
+  char name[160];     /* "y", "argument 2", "allocation 0x200084000000" */
+  rr_address address; /* first byte */
+  uint64_t size;
+  rr_address base; /* of element 0 */
+  rr_type type;
+} rr_place;
+
+/* `address` lies in a range. The place ends where a smaller variable inside it would not: ask again
+ * at rr_recording_place_end to walk memory. */
+void rr_recording_place(const rr_recording *recording, rr_address address, rr_place *place);
+/* The first address after `address` that may belong to another place. */
+rr_address rr_recording_place_end(const rr_recording *recording, rr_address address);
+/* By a name that rr_recording_place gives, or an argument's number. The error lists the names. */
+rr_status rr_recording_find_place(const rr_recording *recording, const char *name, rr_place *place);
+
+typedef RR_ARRAY(char *) rr_paths;
+
+/* Appends `path` if it is a file, and otherwise the manifests in it and in its rank-N folders,
+ * sorted by name. */
+rr_status rr_find_launches(const char *path, rr_paths *paths);
+void rr_paths_clear(rr_paths *paths);
+
+#endif
