@@ -1,0 +1,63 @@
+/* What the user says about comparing: tolerances and element types.
+ *
+ * Without a tolerance, values match if their bits do. With one, a and b match if |a - b| is at most
+ * ABS or at most REL * max(|a|, |b|); any NaN matches any other and nothing else; an infinity
+ * matches only itself; +0 matches -0. */
+#ifndef RR_TOLERANCE_H
+#define RR_TOLERANCE_H
+
+#include "recording/recording.h"
+
+/* One --tolerance or --type. */
+typedef struct rr_rule {
+  char *name; /* of a variable; NULL for all */
+  rr_type type;
+  bool is_tolerance;
+  double relative, absolute;
+} rr_rule;
+
+/* Of two rules for the same thing, the later holds. */
+typedef RR_ARRAY(rr_rule) rr_rules;
+
+/* Flag readers, whose target is an rr_rules. */
+rr_status rr_read_tolerance(const char *text, void *rules); /* [NAME=]f32|f64:REL[:ABS] */
+rr_status rr_read_type(const char *text, void *rules);      /* [NAME=]TYPE */
+void rr_rules_clear(rr_rules *rules);
+
+/* The two entries for a table of flags. */
+#define RR_TOLERANCE_FLAG(rules)                                                                   \
+  {.name = "tolerance",                                                                            \
+   .value_name = "[NAME=]f32|f64:REL[:ABS]",                                                       \
+   .help = "Accept floating-point values that differ by at most ABS, or by REL times the "         \
+           "larger. NaN then matches any NaN, +0 matches -0, and an infinity only itself. "        \
+           "Without NAME it holds for variables of that type or of no known type. Repeatable.",    \
+   .read = rr_read_tolerance,                                                                      \
+   .target = (rules)}
+#define RR_TYPE_FLAG(rules)                                                                        \
+  {.name = "type",                                                                                 \
+   .value_name = "[NAME=]TYPE",                                                                    \
+   .help = "Read a variable as i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 or pointer. "        \
+           "Without NAME it holds for variables of no known type. Repeatable.",                    \
+   .read = rr_read_type,                                                                           \
+   .target = (rules)}
+
+/* Fails if a rule names no variable of the recording, or gives a variable a tolerance of another
+ * type than its own. With many launches, skip this or accept a rule that suits any one. */
+rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording);
+
+/* How one variable is compared. */
+typedef struct rr_treatment {
+  rr_type type;
+  bool is_assumed;          /* only a tolerance for all suggests the type */
+  const rr_rule *tolerance; /* NULL: bit for bit */
+} rr_treatment;
+
+/* A tolerance for all never applies to a variable known to be of another type, nor to one of no
+ * known type if there is one for f32 and one for f64. `rules` may be NULL. */
+rr_treatment rr_rules_treatment(const rr_rules *rules, const char *name, rr_type type);
+
+/* Whether two elements whose bits differ match nonetheless. Where the type is assumed, subnormal
+ * numbers never do: that is how integers and pointers read. */
+bool rr_tolerates(const rr_treatment *treatment, uint64_t left_bits, uint64_t right_bits);
+
+#endif
