@@ -1,0 +1,120 @@
+#include "plugins-nextgen/common/bounds.h"
+
+#include "plugins-nextgen/common/elf_file.h"
+#include "recording/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* In <kernel>_kernel_environment: the size of a team's partial result, then the buffer's length. */
+enum { REDUCTION_OFFSET = 20 };
+
+static rr_status read_reduction(const rr_elf *elf, const char *kernel, rr_kernel_facts *facts) {
+  char *name = rr_format("%s_kernel_environment", kernel);
+  if (!name)
+    return RR_ERR_NO_MEMORY;
+  const rr_elf_symbol *symbol = rr_elf_find_symbol(elf, name);
+  free(name);
+  const char *data = symbol ? rr_elf_symbol_data(elf, symbol) : NULL;
+  uint32_t fields[2] = {0};
+  if (data && symbol->entry.st_size >= REDUCTION_OFFSET + sizeof fields[0])
+    memcpy(fields, data + REDUCTION_OFFSET,
+           rr_min(sizeof fields, symbol->entry.st_size - REDUCTION_OFFSET));
+  facts->reduces = !data || fields[0];
+  facts->reduction_slots = fields[1];
+  return RR_OK;
+}
+
+rr_status rr_kernel_facts_read(const rr_kernel *kernel, rr_kernel_facts *facts) {
+  const rr_image *image = kernel->image;
+  /* A kernel whose environment cannot be read is taken to reduce, which is the stricter case. */
+  *facts = (rr_kernel_facts){.image = rr_hash_bytes(image->code, image->code_size),
+                             .reduces = kernel->mode != RR_MODE_HOST};
+  if (kernel->mode == RR_MODE_HOST || !rr_is_elf(image->code, image->code_size))
+    return RR_OK;
+  rr_elf elf;
+  RR_TRY(rr_elf_open(image->code, image->code_size, &elf));
+  rr_status status = read_reduction(&elf, kernel->name, facts);
+  rr_elf_close(&elf);
+  return status;
+}
+
+static void lower(uint32_t *limit, uint64_t value) {
+  *limit = (uint32_t)rr_min(*limit, value);
+}
+
+static void bound_teams(const rr_kernel_facts *facts, const rr_launch_shape *shape,
+                        rr_bounds *bounds) {
+  bounds->teams = shape->teams.max ? shape->teams : (rr_limits){1, INT32_MAX};
+  if (facts->reduces)
+    lower(&bounds->teams.max, rr_max(facts->reduction_slots, shape->geometry.teams[0]));
+}
+
+static void bound_threads(const rr_kernel *kernel, const rr_launch_shape *shape,
+                          rr_bounds *bounds) {
+  const rr_device *device = kernel->image->device;
+  uint32_t launched = shape->geometry.threads[0];
+  bounds->threads = (rr_limits){1, device->max_threads};
+  bounds->thread_step = 1;
+  if (kernel->max_threads)
+    lower(&bounds->threads.max, kernel->max_threads);
+  if (shape->threads.max) /* the runtime itself adds a generic kernel's warp to the clause */
+    lower(&bounds->threads.max, rr_max(shape->threads.max, launched));
+  if (shape->geometry.shared_bytes) /* it may have been sized by the thread count */
+    lower(&bounds->threads.max, launched);
+  if (kernel->mode == RR_MODE_GENERIC) { /* the last warp does none of the parallel work */
+    bounds->thread_step = device->warp_size;
+    bounds->threads.min = (uint32_t)rr_min(2 * (uint64_t)device->warp_size, launched);
+  }
+}
+
+rr_status rr_bounds_of(const rr_kernel *kernel, const rr_kernel_facts *facts,
+                       const rr_launch_shape *shape, rr_bounds *bounds) {
+  const rr_geometry *own = &shape->geometry;
+  if (kernel->mode == RR_MODE_BARE)
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "a bare kernel's geometry is part of its algorithm");
+  if (rr_volume(own->teams) != own->teams[0] || rr_volume(own->threads) != own->threads[0])
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "its grid has more than one dimension");
+  if (kernel->mode == RR_MODE_NO_LOOP && !shape->trip_count)
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "it has no loop, and its trip count is not known");
+  bound_teams(facts, shape, bounds);
+  bound_threads(kernel, shape, bounds);
+  bounds->min_volume = kernel->mode == RR_MODE_NO_LOOP ? shape->trip_count : 1;
+  /* A loop's index steps by the whole grid, and may be a 32-bit one that must not overflow. */
+  uint64_t room = INT32_MAX - (shape->trip_count <= INT32_MAX ? shape->trip_count : 0);
+  bounds->max_volume = rr_max(room, (uint64_t)own->teams[0] * own->threads[0]);
+  return RR_OK;
+}
+
+static rr_status check_limits(const char *what, uint32_t count, rr_limits limits) {
+  if (count >= limits.min && count <= limits.max)
+    return RR_OK;
+  if (limits.min == limits.max)
+    return RR_FAIL(RR_ERR_INVALID, "%s = %" PRIu32 ", but the launch allows only %" PRIu32, what,
+                   count, limits.max);
+  return RR_FAIL(RR_ERR_INVALID, "%s = %" PRIu32 ", but the launch allows %" PRIu32 " to %" PRIu32,
+                 what, count, limits.min, limits.max);
+}
+
+rr_status rr_bounds_check(const rr_bounds *bounds, uint32_t teams, uint32_t threads) {
+  RR_TRY(check_limits("teams", teams, bounds->teams));
+  RR_TRY(check_limits("threads", threads, bounds->threads));
+  if (threads % bounds->thread_step)
+    return RR_FAIL(RR_ERR_INVALID,
+                   "threads = %" PRIu32 ", but a generic-mode kernel needs a multiple of %" PRIu32,
+                   threads, bounds->thread_step);
+  uint64_t volume = (uint64_t)teams * threads;
+  if (volume < bounds->min_volume || volume > bounds->max_volume)
+    return RR_FAIL(RR_ERR_INVALID,
+                   "teams x threads = %" PRIu64 ", but the loop needs %" PRIu64 " to %" PRIu64,
+                   volume, bounds->min_volume, bounds->max_volume);
+  return RR_OK;
+}
+
+bool rr_bounds_allow(const rr_bounds *bounds, uint32_t teams, uint32_t threads) {
+  return rr_bounds_check(bounds, teams, threads) == RR_OK;
+}
+
+bool rr_loops_over_any(rr_kernel_mode mode, uint64_t trip_count) {
+  return trip_count && mode != RR_MODE_BARE && mode != RR_MODE_NO_LOOP;
+}
