@@ -1,0 +1,23 @@
+# scripts/test sets these.
+set(RR_LLVM_VERSIONS "" CACHE STRING "The versions of LLVM to test with, oldest first")
+set(RR_TOOLCHAINS "" CACHE PATH "Holds openmp-<version>/include and lib for each of them")
+set(RR_CUDA_ROOT "" CACHE PATH "A CUDA 12 toolkit; without it the cuda-sim suites are skipped")
+set(RR_ROCR_ROOT "" CACHE PATH "ROCr 6.3 or later; without it the amdgpu-sim suites are skipped")
+set(RR_GPU_ARCH "" CACHE STRING "This machine's GPU; without it the gpu suites are skipped")
+option(RR_LONG_TESTS "Run every suite in every mode, and random tests for longer" OFF)
+
+if(NOT RR_LLVM_VERSIONS)
+  message(FATAL_ERROR "The tests need their toolchains: run scripts/test --configure")
+endif()
+list(GET RR_LLVM_VERSIONS 0 oldest_llvm)
+list(GET RR_LLVM_VERSIONS -1 newest_llvm)
+set(llvm_root "/usr/lib/llvm-${oldest_llvm}")
+
+include(programs/Programs.cmake)
+include(Suites.cmake)
+
+foreach(folder unit fuzz sim sim/cuda sim/hsa cuda amdgpu)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,153 @@
+# shellcheck shell=bash
+# What scripts/demo, scripts/test and scripts/lint share: finding and installing tools on Debian
+# and Ubuntu. Nothing that is there already is touched.
+
+# OpenMP runtimes and vendors' tools live here, apart from the system's.
+toolchains=${XDG_CACHE_HOME:-$HOME/.cache}/omp-rr/toolchains
+
+# shellcheck disable=SC2034 # for the scripts that read this file
+build_packages=(gcc libc6-dev cmake ninja-build libxxhash-dev libzstd-dev libjansson-dev libffi-dev
+  libelf-dev libdw-dev)
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \?//p' "$0"; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    die "there is no sudo; run this as root, then try again: $*"
+  fi
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+update_package_lists() {
+  [[ -z ${lists_are_fresh-} ]] || return 0
+  command -v apt-get >/dev/null || die "this needs Debian or Ubuntu; elsewhere, build with CMake"
+  as_root apt-get update -qq >&2 || say "some package lists could not be updated"
+  lists_are_fresh=1
+}
+
+is_available() { [[ $(LC_ALL=C apt-cache policy "$1") == *'Candidate: '[0-9]* ]]; }
+
+install_packages() {
+  local package missing=()
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends --no-remove "${missing[@]}" >&2
+}
+
+# Whether LLVM $1 with offloading is here or can be installed.
+has_llvm() {
+  if is_installed "clang-$1" && [[ -d $toolchains/openmp-$1 ]]; then
+    return 0
+  fi
+  is_available "libomp-$1-dev" || update_package_lists
+  is_available "clang-$1" && is_available "libomp-$1-dev"
+}
+
+# Prints one version of LLVM that can offload, if possible one whose OpenMP is installed.
+any_llvm() {
+  local version
+  for version in {19..30}; do
+    is_installed "libomp-$version-dev" && echo "$version" && return
+  done
+  update_package_lists
+  for version in {19..30}; do
+    has_llvm "$version" && echo "$version" && return
+  done
+  die "this distribution has no clang 19 or later with OpenMP offloading"
+}
+
+# Prints the packages that hold the OpenMP runtimes of LLVM $1. Their names vary by release.
+openmp_packages() {
+  local packages=("libomp-$1-dev")
+  ! is_available "liboffload-$1-dev" || packages+=("liboffload-$1-dev")
+  printf '%s\n' "${packages[@]}"
+  LC_ALL=C apt-cache depends "${packages[@]}" | awk '/Depends: lib(omp|offload)/ {print $2}' |
+    sort -u
+}
+
+# Installs clang $1, and puts its OpenMP headers and runtimes in $toolchains/openmp-$1. Those are
+# unpacked, because libomp-N-dev cannot be installed beside another version of itself.
+install_llvm() {
+  local root=$toolchains/openmp-$1 work packages file
+  install_packages "clang-$1" "clang-tools-$1"
+  [[ ! -d $root ]] || return 0
+  say "unpacking the OpenMP runtime of LLVM $1 into $root"
+  mkdir -p "$toolchains"
+  work=$(mktemp -d "$root.XXXXXX")
+  mapfile -t packages < <(openmp_packages "$1")
+  if ! (cd "$work" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "${packages[@]}"); then
+    rm -r "$work"
+    die "could not download ${packages[*]}; run apt-get update and try again"
+  fi
+  for file in "$work"/*.deb; do
+    dpkg -x "$file" "$work"
+  done
+  mkdir -p "$work"/root/{include,lib}
+  find "$work/usr" -type f -name 'omp*.h' -exec cp -t "$work/root/include" {} +
+  # Versions may share one libomp, whose package brings its own libomptarget along.
+  find "$work/usr" -type f \( -name libomp.so.5 -o -name "libomptarget.so.$1*" \
+    -o -path "*/llvm-$1/*/libomptarget[-.]*" \) -exec cp -ut "$work/root/lib" {} +
+  (cd "$work/root/lib" && ln -s libomp.so.5 libomp.so && ln -s libomptarget.so.* libomptarget.so)
+  mv -T "$work/root" "$root"
+  rm -r "$work"
+}
+
+# install_from_conda NAME ARGUMENT... fills $toolchains/NAME. Fails if there is no micromamba.
+install_from_conda() {
+  local root=$toolchains/$1
+  shift
+  [[ ! -e $root/.complete ]] || return 0
+  command -v micromamba >/dev/null || return 1
+  say "installing $* into $root"
+  rm -rf "$root"
+  micromamba create -y -q -p "$root" -c conda-forge "$@" >&2 && touch "$root/.complete"
+}
+
+# Prints the folder of a CUDA toolkit for clang 19. LLVM 19's runtime rejects what CUDA 13 makes.
+find_cuda() {
+  local root=$toolchains/cuda-12.9
+  if install_from_conda cuda-12.9 cuda-{nvcc-tools,nvvm-tools,cudart-dev_linux-64}=12.9; then
+    [[ -e $root/include ]] || ln -s targets/x86_64-linux/include "$root/include"
+    echo "$root"
+    return
+  fi
+  for root in "${CUDA_HOME-}" /usr/local/cuda-12* /usr/local/cuda; do
+    if grep -qs 'define CUDA_VERSION 12' "$root/include/cuda.h" && [[ -x $root/bin/ptxas ]]; then
+      echo "$root"
+      return
+    fi
+  done
+}
+
+# Prints the folder of a ROCr whose headers declare virtual memory management.
+find_rocr() {
+  local root
+  if install_from_conda rocr-6.3.3 --no-deps rocr-runtime=6.3.3; then
+    echo "$toolchains/rocr-6.3.3"
+    return
+  fi
+  for root in "${ROCM_PATH-}" /opt/rocm /usr; do
+    if grep -qs hsa_amd_vmem_address_reserve_align "$root/include/hsa/hsa_ext_amd.h"; then
+      echo "$root"
+      return
+    fi
+  done
+}

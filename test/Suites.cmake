@@ -1,0 +1,57 @@
+# A suite runs the .test files on one kind of device under one LLVM runtime. It is a folder in
+# build/test, which lit takes, and a test of ctest's, lit-<suite>.
+find_program(RR_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_path(RR_LIT_ROOT lit/main.py PATHS "${llvm_root}/build/utils/lit" "${llvm_root}/utils/lit"
+          NO_DEFAULT_PATH REQUIRED)
+file(CONFIGURE OUTPUT lit @ONLY CONTENT [[#!@RR_PYTHON@ -B
+import sys
+sys.path.insert(0, "@RR_LIT_ROOT@")
+from lit.main import main
+main()
+]])
+file(CHMOD "${CMAKE_CURRENT_BINARY_DIR}/lit" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/results")
+
+# A sanitizer's runtime must be the first library of a program that was built without it.
+set(sanitizer_runtime "")
+if(RR_SANITIZE MATCHES "(^|,)(a)ddress|(^|,)(t)hread")
+  execute_process(
+    COMMAND "${CMAKE_C_COMPILER}" -print-file-name=lib${CMAKE_MATCH_2}${CMAKE_MATCH_4}san.so
+    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
+# rr_add_lit_test(<name> <label> <argument of lit>...)
+function(rr_add_lit_test name label)
+  add_test(NAME lit-${name} COMMAND "${CMAKE_CURRENT_BINARY_DIR}/lit" -sv --no-progress-bar
+                                    --param long=${RR_LONG_TESTS} -o results/${name}.json ${ARGN})
+  set_tests_properties(lit-${name} PROPERTIES LABELS ${label} RUN_SERIAL ON TIMEOUT 3000)
+endfunction()
+
+function(rr_add_suite label toolchain runtime)
+  rr_describe_toolchain("${toolchain}")
+  set(suite ${label}-${runtime})
+  if(NOT toolchain IN_LIST toolchains)
+    set(toolchain "")
+  endif()
+  # Another runtime than the one that a program was built with takes that one's name.
+  set(runtime_folders "\"${RR_TOOLCHAINS}/openmp-${runtime}/lib\"")
+  if(NOT runtime EQUAL llvm)
+    set(alias "${CMAKE_CURRENT_BINARY_DIR}/runtime-${runtime}")
+    file(MAKE_DIRECTORY "${alias}")
+    file(CREATE_LINK "${RR_TOOLCHAINS}/openmp-${runtime}/lib/libomptarget.so"
+         "${alias}/libomptarget.so.19.1" SYMBOLIC)
+    string(APPEND runtime_folders ", \"${alias}\"")
+  endif()
+  configure_file(lit.site.cfg.py.in ${suite}/lit.site.cfg.py @ONLY)
+  rr_add_lit_test(${suite} ${label} ${suite})
+  if(toolchain)
+    rr_add_lit_test(${suite}-heuristic ${label} --param arena=heuristic ${suite}/state)
+  endif()
+endfunction()
+
+foreach(version IN LISTS RR_LLVM_VERSIONS)
+  rr_add_suite(host host-${version} ${version})
+  rr_add_suite(cuda-sim sm_90 ${version})
+  rr_add_suite(amdgpu-sim gfx90a ${version})
+  rr_add_suite(gpu "${RR_GPU_ARCH}" ${version})
+endforeach()

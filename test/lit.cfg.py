@@ -1,0 +1,95 @@
+"""What every suite shares. README.md lists the substitutions, features and parameters."""
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import lit.formats
+
+here = os.path.dirname(os.path.abspath(__file__))
+arena = lit_config.params.get("arena", "")
+is_long = lit_config.params.get("long", "").lower() in ("1", "on", "true")
+is_simulated = config.label.endswith("-sim")
+built = os.path.join(config.build, "test")
+environment = config.environment
+features = config.available_features
+
+config.suffixes = [".test"]
+config.excludes = {"Inputs", "bin", "fixtures", "fuzz", "programs", "unit", "cuda", "amdgpu", "hsa"}
+config.excludes -= {"cuda": {"cuda"}, "amdgpu": {"amdgpu", "hsa"}}.get(config.backend, set())
+config.unsupported = not config.toolchain
+config.test_source_root = here
+config.test_exec_root = os.path.join(built, config.name, arena)
+config.test_format = lit.formats.ShTest(
+    execute_external=True, preamble_commands=["rm -rf %t && mkdir -p %t && cd %t"]
+)
+
+
+def prepend(variable, folders):
+    joined = os.pathsep.join(filter(None, [*folders, environment.get(variable)]))
+    if joined:
+        environment[variable] = joined
+
+
+prepend("PATH", [os.path.join(config.build, "bin"), os.path.join(here, "bin"), *config.tool_path])
+prepend("LD_LIBRARY_PATH", config.library_path)
+if is_simulated:
+    simulator = {"cuda": "cuda", "amdgpu": "hsa"}[config.backend]
+    prepend("LD_LIBRARY_PATH", [os.path.join(built, "sim", simulator)])
+environment.pop("LD_PRELOAD", None)
+environment["OMP_TARGET_OFFLOAD"] = "mandatory"
+# Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself
+# fails now and then in `target nowait`.
+environment["KMP_BLOCKTIME"] = "0"
+environment["LIBOMP_USE_HIDDEN_HELPER_TASK"] = "0"
+if arena:
+    environment["LIBOMPTARGET_RECORD_ARENA"] = arena
+    # Left to itself, the fallback arena takes most of a device.
+    environment["LIBOMPTARGET_RECORD_MEMSIZE"] = "512M"
+if config.sanitizers:
+    environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:detect_leaks=0:exitcode=99"
+    environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
+    features.add("sanitized")
+
+features.update([config.label, config.backend, "llvm-" + config.llvm, "arena-" + (arena or "auto")])
+features.update(
+    name
+    for name, holds in {
+        "sim": is_simulated,
+        "primary": config.is_primary,
+        "long": is_long,
+        "multi-device": config.label != "gpu",
+        "root": os.geteuid() == 0,
+        "numpy": not subprocess.run([sys.executable, "-c", "import numpy"], capture_output=True)
+        .returncode,
+    }.items()
+    if holds
+)
+for tool in ("compute-sanitizer", "gdb", "gfortran", "mpirun", "ncu", "nvcc", "valgrind"):
+    if shutil.which(tool, path=environment["PATH"]):
+        features.add(tool)
+
+library = os.path.join(config.build, "lib", "libomptarget-rr.so")
+preloaded = filter(None, [config.sanitizer_runtime, library])
+preload = "env LD_PRELOAD=" + shlex.quote(":".join(preloaded))
+config.substitutions += [
+    ("%record", preload + " LIBOMPTARGET_RECORD=1 LIBOMPTARGET_RECORD_DIR=rec"),
+    ("%preload", preload),
+    ("%replay", "llvm-omp-kernel-replay"),
+    ("%backend", config.backend),
+    ("%arch", "x86_64" if config.backend == "host" else config.toolchain),
+    ("%llvm", config.llvm),
+]
+config.substitutions += [
+    (name, shlex.quote(path))
+    for name, path in {
+        "%programs": os.path.join(built, "programs", config.toolchain),
+        "%library": library,
+        "%build": config.build,
+        "%source": os.path.dirname(here),
+        "%python": sys.executable,
+        "%cuda_root": config.cuda_root,
+        "%rocr_root": config.rocr_root,
+    }.items()
+]
