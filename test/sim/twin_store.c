@@ -1,0 +1,154 @@
+/* The directory of twins. Each is stored under two names: one for the exact contents of its GPU
+ * image, and one for the image's code alone, which still fits when omp-rr has added a variable. */
+#include "test/sim/twin_elf.h"
+#include "test/sim/twin_internal.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_IMAGES = 8 };
+
+/* LLVM's container for one image, and the entry that it points to. */
+typedef struct container {
+  char magic[4];
+  uint32_t version;
+  uint64_t size, entry_offset, entry_size;
+} container;
+
+typedef struct container_entry {
+  uint16_t image_kind, offload_kind;
+  uint32_t flags;
+  uint64_t string_offset, string_count, image_offset, image_size;
+} container_entry;
+
+static const char *directory(void) {
+  const char *path = getenv("OMP_RR_SIM_TWINS");
+  if (!path)
+    (void)fputs("simulator: set OMP_RR_SIM_TWINS to a directory for the kernels' twins\n", stderr);
+  return path;
+}
+
+static uint64_t key_of(const twin_elf *image, bool code_only) {
+  uint64_t key = code_only;
+  TWIN_EACH_SECTION(section, image) {
+    if (section->sh_type == SHT_PROGBITS &&
+        section->sh_flags & (code_only ? SHF_EXECINSTR : SHF_ALLOC))
+      key += XXH3_64bits(image->bytes + section->sh_offset, section->sh_size);
+  }
+  TWIN_EACH_SYMBOL(symbol, image) {
+    const char *name = image->symbol_names + symbol->st_name;
+    if (!code_only || ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+      key += XXH3_64bits(name, strlen(name));
+  }
+  return key;
+}
+
+static void path_of(const twin_elf *image, bool code_only, char path[PATH_MAX]) {
+  (void)snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".twin", directory(), key_of(image, code_only));
+}
+
+/* By renaming, since tests run side by side. */
+static bool write_whole(const char *path, const twin_elf *contents) {
+  char temporary[PATH_MAX + 16];
+  (void)snprintf(temporary, sizeof temporary, "%s.%d", path, gettid());
+  FILE *file = fopen(temporary, "wbe");
+  if (!file)
+    return false;
+  bool written = fwrite(contents->bytes, twin_elf_size(contents), 1, file) == 1;
+  return fclose(file) == 0 && written && rename(temporary, path) == 0;
+}
+
+static int store_section(const char *bytes, size_t size) {
+  twin_elf images[MAX_IMAGES], host = {0};
+  int count = 0;
+  for (const char *at = bytes; (at = memmem(at, bytes + size - at, "\x10\xff\x10\xad", 4));) {
+    const container *header = (const container *)at;
+    const container_entry *entry = (const container_entry *)(at + header->entry_offset);
+    twin_elf image;
+    if (twin_elf_open(at + entry->image_offset, &image)) {
+      if (image.header->e_machine == EM_X86_64)
+        host = image;
+      else if (count < MAX_IMAGES)
+        images[count++] = image;
+    }
+    at += header->size;
+  }
+  for (int i = 0; host.bytes && i < 2 * count; i++) {
+    char path[PATH_MAX];
+    path_of(&images[i / 2], i % 2, path);
+    if (!write_whole(path, &host))
+      return -1;
+  }
+  return host.bytes ? count : 0;
+}
+
+static void *map_file(const char *path, size_t *size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return NULL;
+  *size = lseek(file, 0, SEEK_END);
+  void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+int twin_store_file(const char *path) {
+  size_t size;
+  void *bytes = directory() ? map_file(path, &size) : NULL;
+  if (!bytes)
+    return -1;
+  mkdir(directory(), S_IRWXU);
+  twin_elf file;
+  const Elf64_Shdr *section =
+      twin_elf_open(bytes, &file) ? twin_elf_find_section(&file, ".llvm.offloading") : NULL;
+  int count = section ? store_section(file.bytes + section->sh_offset, section->sh_size) : 0;
+  munmap(bytes, size);
+  return count;
+}
+
+static int store_loaded_object(struct dl_phdr_info *object, size_t size, void *unused) {
+  (void)size, (void)unused;
+  twin_store_file(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe");
+  return 0;
+}
+
+static void *read_twin(const twin_elf *image, bool code_only) {
+  char path[PATH_MAX];
+  path_of(image, code_only, path);
+  size_t size;
+  void *bytes = map_file(path, &size);
+  if (!bytes)
+    return NULL;
+  void *copy = malloc(size);
+  if (copy)
+    memcpy(copy, bytes, size);
+  munmap(bytes, size);
+  return copy;
+}
+
+void *twin_fetch(const void *image) {
+  twin_elf elf;
+  if (!directory() || !twin_elf_open(image, &elf))
+    return NULL;
+  void *bytes = read_twin(&elf, false);
+  if (bytes)
+    return bytes;
+  dl_iterate_phdr(store_loaded_object, NULL);
+  if (!(bytes = read_twin(&elf, false)) && !(bytes = read_twin(&elf, true)))
+    (void)fprintf(stderr,
+                  "simulator: %s has no twin of this image; build the program for x86-64 as well, "
+                  "and run it or give it to extract-twins\n",
+                  directory());
+  return bytes;
+}
