@@ -56,8 +56,8 @@ typedef struct rr_treatment {
  * known type if there is one for f32 and one for f64. `rules` may be NULL. */
 rr_treatment rr_rules_treatment(const rr_rules *rules, const char *name, rr_type type);
 
-/* Whether two elements whose bits differ match nonetheless. Where the type is assumed, subnormal
- * numbers never do: that is how integers and pointers read. */
+/* Whether two elements whose bits differ match nonetheless. Where the type is assumed, values that
+ * look like small integers or pointers never do. */
 bool rr_tolerates(const rr_treatment *treatment, uint64_t left_bits, uint64_t right_bits);
 
 #endif

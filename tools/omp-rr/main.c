@@ -1,0 +1,61 @@
+/* omp-rr: finds the subcommand. Each is a file of its own, listed in tools/CMakeLists.txt. */
+#include "rr_commands.h"
+#include "tools/shared/command.h"
+#include "tools/shared/output.h"
+
+#include <string.h>
+
+#define DECLARE(name) extern const rr_command rr_##name##_command;
+RR_COMMANDS(DECLARE)
+
+#define ADDRESS(name) &rr_##name##_command,
+static const rr_command *const commands[] = {RR_COMMANDS(ADDRESS) NULL};
+
+static void print_overview(FILE *stream) {
+  fputs("Usage: omp-rr COMMAND [flags] [arguments]\n\n"
+        "Records kernel launches of an OpenMP offload program, to replay them alone.\n\n"
+        "Commands:\n",
+        stream);
+  for (const rr_command *const *command = commands; *command; command++)
+    fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
+  fputs("\nA LAUNCH is one of the .json files in a recording's directory.\n"
+        "'omp-rr COMMAND --help' describes a command, and 'omp-rr --version' this release.\n"
+        "llvm-omp-kernel-replay replays one launch.\n"
+        "Exit status: 0 for success, 1 for a difference or damage, 2 for any other failure.\n",
+        stream);
+}
+
+static bool is_flag(const char *word, const char *name) {
+  return word[0] == '-' && strcmp(word + (word[1] == '-' ? 2 : 1), name) == 0;
+}
+
+static int dispatch(const char *name, char **words) {
+  for (const rr_command *const *command = commands; *command; command++) {
+    if (strcmp((*command)->name, name) == 0)
+      return rr_command_main(*command, "omp-rr", words, RR_EXIT_FAILURE);
+  }
+  if (strcmp(name, "replay") == 0)
+    rr_print_line(stderr, "omp-rr: to replay, use 'llvm-omp-kernel-replay LAUNCH' or 'omp-rr "
+                          "verify DIR'");
+  else
+    rr_print_line(stderr, "omp-rr: unknown command '%s' (see 'omp-rr --help')", name);
+  return RR_EXIT_FAILURE;
+}
+
+int main(int count, char **words) {
+  if (count < 2) {
+    print_overview(stderr);
+    return RR_EXIT_FAILURE;
+  }
+  bool wants_help =
+      strcmp(words[1], "help") == 0 || is_flag(words[1], "help") || is_flag(words[1], "h");
+  if (wants_help && count > 2)
+    return dispatch(words[2], (char *[]){"--help", NULL});
+  if (wants_help)
+    print_overview(stdout);
+  else if (is_flag(words[1], "version"))
+    rr_print_version("omp-rr");
+  else
+    return dispatch(words[1], words + 2);
+  return RR_EXIT_SUCCESS;
+}
