@@ -6,6 +6,11 @@
 
 enum { RR_FORMAT_VERSION = 1 };
 
+/* What one launch may hold. Neither publishing nor loading accepts more. */
+#define RR_MAX_MANIFEST_BYTES (4 * RR_MIB)
+#define RR_MAX_ARGUMENT_BYTES (64 * RR_KIB)
+#define RR_MAX_IMAGE_BYTES (2 * RR_GIB)
+
 typedef struct rr_geometry {
   uint32_t teams[3];
   uint32_t threads[3]; /* as launched: with the extra warp of a generic-mode kernel */
@@ -102,13 +107,14 @@ typedef struct rr_launch {
 
   RR_ARRAY(rr_stored_image) images; /* the kernel is in the first */
   rr_address arena_base;
-  uint64_t arena_size; /* up to the end of the last allocation */
-  bool reachable_only; /* the scope */
-  rr_list variables;   /* rr_variable */
-  rr_list attachments; /* rr_attachment */
-  rr_list before;      /* rr_range */
-  rr_list after;       /* rr_range: the same ranges, if has_output */
-  bool finished;       /* the kernel returned, after time_ns */
+  uint64_t arena_size;  /* up to the end of the last allocation */
+  uint64_t arena_limit; /* the most that it could grow to; 0 if no size was set */
+  bool reachable_only;  /* the scope */
+  rr_list variables;    /* rr_variable */
+  rr_list attachments;  /* rr_attachment */
+  rr_list before;       /* rr_range */
+  rr_list after;        /* rr_range: the same ranges, if has_output */
+  bool finished;        /* the kernel returned, after time_ns */
   bool has_output;
   uint64_t time_ns;
   RR_ARRAY(rr_gap) gaps;
@@ -118,6 +124,9 @@ void rr_launch_clear(rr_launch *launch);
 /* Adds a gap unless the launch has the same one. */
 rr_status rr_launch_add_gap(rr_launch *launch, const char *kind, const char *format, ...)
     RR_PRINTF(3);
+
+/* An argument's first 8 bytes, or all of a shorter one. */
+uint64_t rr_argument_word(const rr_launch *launch, const rr_argument *argument);
 
 /* Reads a manifest and checks it: version, checksum, bounds, and that LLVM's keys agree with ours.
  * Errors name the file. Touches no pack. */

@@ -6,10 +6,6 @@
 
 #include "recording/tree.h"
 
-/* Loading refuses more than this, so that a damaged file cannot ask for unbounded memory. */
-#define RR_MAX_SNAPSHOT_BYTES RR_TIB
-#define RR_MAX_RECORDS (UINT64_C(1) << 24)
-
 typedef enum rr_range_kind {
   RR_RANGE_DEVICE,  /* an allocation in the arena */
   RR_RANGE_PINNED,  /* host memory that the device can reach: allocated pinned, or registered */

@@ -13,7 +13,7 @@ typedef struct rr_recording {
   rr_variables variables;
   rr_attachments attachments;
   rr_symbols *symbols; /* one table for each image */
-  char *temporary;     /* holds the conversion of a recording in LLVM's format, until closed */
+  char *temporary;     /* where one in LLVM's format was converted; NULL for one of ours */
 } rr_recording;
 
 /* Opens one of ours, or one in LLVM 23's raw format. Says why LLVM 19's and 22's cannot be
@@ -27,7 +27,8 @@ rr_status rr_recording_read(const rr_recording *recording, const rr_ranges *rang
                             rr_address address, void *data, uint64_t size);
 
 /* The best name for the memory at an address: the smallest mapped variable that holds it, else the
- * global, else the argument that points into its range, else the range itself. */
+ * global, else the argument that points into its range, else the range itself. An argument's
+ * number is its index in launch.arguments. */
 typedef struct rr_place {
   char name[160];     /* "y", "argument 2", "allocation 0x200084000000" */
   rr_address address; /* first byte */

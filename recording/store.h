@@ -25,6 +25,9 @@ typedef struct rr_hash {
 } rr_hash;
 
 rr_hash rr_hash_bytes(const void *data, size_t size);
+/* XXH3-64. */
+uint64_t rr_hash_bytes_64(const void *data, size_t size);
+bool rr_is_zero(const void *data, size_t size);
 
 /* A chunk of `size` bytes. Stored smaller, it is a zstd frame. Stored in no bytes, it is all zeros,
  * and so are `hash` and `location`. */
@@ -76,6 +79,8 @@ rr_status rr_store_append(rr_store_writer *writer, unsigned lane, const rr_piece
                           size_t count);
 /* Stores one chunk unless it is zeros or was put before. Uses lane 0. */
 rr_status rr_store_put(rr_store_writer *writer, const void *data, uint32_t size, rr_ref *ref);
+/* rr_store_put for each piece, in few writes. */
+rr_status rr_store_put_pieces(rr_store_writer *writer, const rr_piece *pieces, size_t count);
 
 typedef struct rr_store_reader rr_store_reader;
 

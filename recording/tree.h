@@ -1,16 +1,20 @@
 /* Lists and byte strings of any length, as trees of chunks.
  *
- *            root              A node ends where the hash of a record's key says so, not after a
- *          /      \            fixed count. Changing, adding or removing a record therefore
+ *            root              A list's node ends where the hash of a record's key says so, not
+ *          /      \            after a fixed count. Changing, adding or removing a record therefore
  *      node        node'       rewrites one path, and rr_store_put finds the other nodes stored.
- *      /  \        /   \
- *   leaf  leaf  leaf   leaf'   leaves hold the records
+ *      /  \        /   \       A blob's chunks never shift, so its nodes hold 64 references each.
+ *   leaf  leaf  leaf   leaf'
  */
 #ifndef RR_TREE_H
 #define RR_TREE_H
 
 #include "recording/base/array.h"
 #include "recording/store.h"
+
+/* Loading refuses more than this, so that a damaged file cannot ask for unbounded memory. */
+#define RR_MAX_SNAPSHOT_BYTES RR_TIB
+#define RR_MAX_RECORDS (UINT64_C(1) << 24)
 
 /* `count` records of one size. An empty list is all zeros. */
 typedef struct rr_list {

@@ -7,6 +7,8 @@
 #include "recording/base/basics.h"
 #include "recording/base/status.h"
 
+#include <sys/uio.h>
+
 /* Like mkdir -p. */
 rr_status rr_make_directory(const char *path);
 /* Reads a regular file of at most `limit` bytes. A NUL follows the data, which the caller frees. */
@@ -17,5 +19,31 @@ rr_status rr_write_file(const char *path, const void *data, size_t size);
 /* For files that are written piece by piece. `path` only serves the messages. */
 rr_status rr_create_file(const char *path, int *file);
 rr_status rr_write_at(int file, const char *path, const void *data, size_t size, uint64_t offset);
+/* Writes the parts one after another, and uses them up. */
+rr_status rr_write_parts_at(int file, const char *path, struct iovec *parts, size_t count,
+                            uint64_t offset);
+/* Sets the size; what was not written reads as zeros and takes no room. */
+rr_status rr_resize_file(int file, const char *path, uint64_t size);
+/* Closes a file that was written: some file systems report a full disk only now. Gives `status` if
+ * that is a failure already. */
+rr_status rr_close_file(int file, const char *path, rr_status status);
+
+/* Opens a regular file for reading, without waiting on a FIFO. */
+rr_status rr_open_file(const char *path, int *file, uint64_t *size);
+/* The same for `name` in an open directory, where it must not be a symbolic link. */
+rr_status rr_open_file_in(int directory, const char *name, const char *path, int *file);
+/* A file that ends too early is RR_ERR_DAMAGED. */
+rr_status rr_read_at(int file, const char *path, void *data, size_t size, uint64_t offset);
+
+/* Gives a file the name `to` in one step; RR_ERR_TAKEN if that exists. Only where the file system
+ * has no call for this is the name reserved first, by a file beside `from`. */
+rr_status rr_rename_exclusive(const char *from, const char *to);
+/* Replaces `to` in one step. */
+rr_status rr_rename_over(const char *from, const char *to);
+
+/* "." for a bare name. The caller frees it; NULL when out of memory, with the message set. */
+char *rr_directory_of(const char *path);
+/* What follows the last slash. */
+const char *rr_file_name(const char *path);
 
 #endif

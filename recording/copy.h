@@ -1,0 +1,25 @@
+/* Copies one launch into a recording of its own, with as little of its memory as the caller likes.
+ */
+#ifndef RR_COPY_H
+#define RR_COPY_H
+
+#include "recording/recording.h"
+
+/* The ranges passed are those of recording->before. A NULL function changes nothing. */
+typedef struct rr_copy_filter {
+  /* True to make the range RR_RANGE_OMITTED. */
+  bool (*omit_range)(void *context, const rr_range *range);
+  /* True to store zeros for this chunk of the input. If the kernel left the chunk as it was, the
+   * output gets zeros too; otherwise it keeps what the kernel made. */
+  bool (*zero_chunk)(void *context, const rr_range *range, uint64_t index);
+  void *context;
+  bool quick; /* compress no harder than a recorder does: for a trial that will be thrown away */
+} rr_copy_filter;
+
+/* Publishes the copy in `directory`, with a store of its own that favours size. `filter` may be
+ * NULL. Sets *path, which the caller frees, and *size, the bytes written, unless they are NULL.
+ * After a failure no file of the copy is left. */
+rr_status rr_recording_copy(const rr_recording *recording, const rr_copy_filter *filter,
+                            const char *directory, char **path, uint64_t *size);
+
+#endif

@@ -1,0 +1,72 @@
+#include "recording/base/text.h"
+#include "recording/recording.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static rr_status take_path(rr_paths *paths, char *path) {
+  if (path && RR_PUSH(paths, path) == RR_OK)
+    return RR_OK;
+  free(path);
+  return RR_ERR_NO_MEMORY;
+}
+
+static rr_status cannot_read(const char *path) {
+  return RR_FAIL(RR_ERR_IO, "cannot read %s: %s", path, strerror(errno));
+}
+
+static bool is_rank_name(const char *name) {
+  return strncmp(name, "rank-", 5) == 0 && name[5] && !name[5 + strspn(name + 5, "0123456789")];
+}
+
+/* Without `ranks`, rank folders are passed over. */
+static rr_status list_folder(const char *path, rr_paths *manifests, rr_paths *ranks) {
+  DIR *folder = opendir(path);
+  if (!folder)
+    return cannot_read(path);
+  const char *separator = path[strlen(path) - 1] == '/' ? "" : "/";
+  rr_status status = RR_OK;
+  for (const struct dirent *entry; status == RR_OK && (entry = readdir(folder));) {
+    rr_paths *list = is_rank_name(entry->d_name) ? ranks : NULL;
+    if (fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0)
+      list = manifests;
+    if (list)
+      status = take_path(list, rr_format("%s%s%s", path, separator, entry->d_name));
+  }
+  closedir(folder);
+  return status;
+}
+
+/* Numbers count as numbers: rank-2 comes before rank-10. */
+static int compare_paths(const void *left, const void *right) {
+  return strverscmp(*(char *const *)left, *(char *const *)right);
+}
+
+rr_status rr_find_launches(const char *path, rr_paths *paths) {
+  struct stat info;
+  if (stat(path, &info) != 0)
+    return cannot_read(path);
+  if (!S_ISDIR(info.st_mode))
+    return take_path(paths, rr_format("%s", path));
+  size_t first = paths->count;
+  rr_paths ranks = {0};
+  rr_status status = list_folder(path, paths, &ranks);
+  for (size_t i = 0; status == RR_OK && i < ranks.count; i++)
+    if (stat(ranks.items[i], &info) == 0 && S_ISDIR(info.st_mode))
+      status = list_folder(ranks.items[i], paths, NULL);
+  rr_paths_clear(&ranks);
+  if (paths->count > first)
+    qsort((void *)(paths->items + first), paths->count - first, sizeof *paths->items,
+          compare_paths);
+  return status;
+}
+
+void rr_paths_clear(rr_paths *paths) {
+  RR_EACH(path, paths) {
+    free(*path);
+  }
+  RR_CLEAR(paths);
+}

@@ -1,0 +1,32 @@
+/* Writing LLVM 23's raw format. rr_recording_open reads it. */
+#ifndef RR_LLVM_FORMAT_H
+#define RR_LLVM_FORMAT_H
+
+#include "recording/recording.h"
+
+/* Gives chunk `index` of a range: rr_chunk_size(range->content.size, index) bytes. */
+typedef rr_status (*rr_chunk_source)(void *context, const rr_range *range, uint64_t index,
+                                     void *data);
+
+/* Writes the arena from its base, launch.arena_size bytes, as a sparse file. `read` is asked for
+ * each chunk of the device ranges among `ranges` that are not omitted; the rest is zeros. */
+rr_status rr_write_raw_arena(const char *path, const rr_launch *launch, const rr_ranges *ranges,
+                             rr_chunk_source read, void *context);
+
+/* The launch's path with `extension` (".replay_output") for its ".json". The caller frees it; NULL
+ * when out of memory, with the message set. */
+char *rr_llvm_file_path(const char *launch_path, const char *extension);
+
+typedef struct rr_llvm_export {
+  char *path;                /* of the .json file */
+  RR_ARRAY(char *) warnings; /* sentences on what the format could not hold */
+} rr_llvm_export;
+
+/* Writes H1_H2.json and its files into `directory`, which it creates; H1_H2.N.json where that is
+ * taken. A launch that could not run from that format is RR_ERR_UNSUPPORTED, and nothing is left.
+ * Clear the result whether or not this succeeds. */
+rr_status rr_export_llvm(const rr_recording *recording, const char *directory,
+                         rr_llvm_export *result);
+void rr_llvm_export_clear(rr_llvm_export *result);
+
+#endif

@@ -1,0 +1,43 @@
+/* A launch as JSON: LLVM 23's keys, the format's version, and our own object. */
+#ifndef RR_MANIFEST_H
+#define RR_MANIFEST_H
+
+#include "recording/launch.h"
+
+#include <jansson.h>
+
+#define RR_VERSION_KEY "FormatVersion"
+#define RR_OWN_KEY "OmpRR"
+
+/* The text of the launch's manifest, which the caller frees. */
+rr_status rr_manifest_write(const rr_launch *launch, char **text);
+/* Parses a file that should be a launch of any make. Numbers come as doubles unless `exact`. */
+rr_status rr_manifest_parse(const char *path, bool exact, json_t **root);
+/* Whether it has LLVM's keys and none of ours. */
+bool rr_manifest_is_llvm(const json_t *root);
+/* Fills an empty launch from the manifest that was parsed from `path`. */
+rr_status rr_manifest_read(const char *path, json_t *root, rr_launch *launch);
+/* Sets the checksum of our object. */
+rr_status rr_manifest_seal(json_t *own);
+/* Whether a launch is within the format's limits and agrees with itself. */
+rr_status rr_launch_check(const rr_launch *launch);
+
+/* Our object, without its checksum. NULL when out of memory. */
+json_t *rr_fields_write(const rr_launch *launch);
+rr_status rr_fields_read(const json_t *own, rr_launch *launch);
+
+/* An object with all of LLVM 23's keys. NULL when out of memory. */
+json_t *rr_llvm_keys_write(const rr_launch *launch);
+/* Whether the keys in `root` say what the launch says, as far as doubles can tell. */
+rr_status rr_llvm_keys_check(const json_t *root, const rr_launch *launch);
+/* Fills in all that LLVM's keys tell of a launch, from numbers that were parsed exactly. */
+rr_status rr_llvm_keys_read(const json_t *root, rr_launch *launch);
+
+/* "H1_H2", as LLVM names the files of this kernel and geometry. */
+typedef struct rr_stem {
+  char text[48];
+} rr_stem;
+
+rr_stem rr_launch_stem(const rr_launch *launch);
+
+#endif

@@ -1,0 +1,86 @@
+/* A manifest is written as a draft in the store's folder, and then renamed into sight. */
+#include "recording/base/file.h"
+#include "recording/base/text.h"
+#include "recording/manifest.h"
+#include "recording/pack.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct manifest_draft {
+  char *path;
+  int64_t charged;
+} manifest_draft;
+
+/* `replaced` bytes will be freed once the draft is in place. */
+static rr_status write_draft(const rr_launch *launch, rr_store_writer *writer, int64_t replaced,
+                             manifest_draft *draft) {
+  static _Atomic uint64_t drafts;
+  draft->path = rr_format("%s/" RR_STORE_FOLDER "/%s.%" PRIu64 ".draft", rr_store_directory(writer),
+                          rr_store_name(writer), drafts++);
+  if (!draft->path)
+    return RR_ERR_NO_MEMORY;
+  char *text;
+  RR_TRY(rr_manifest_write(launch, &text));
+  size_t size = strlen(text);
+  rr_status status = rr_store_charge(writer, (int64_t)size - replaced);
+  if (status == RR_OK) {
+    draft->charged = (int64_t)size - replaced;
+    status = rr_write_file(draft->path, text, size);
+  }
+  free(text);
+  return status;
+}
+
+static rr_status finish_draft(rr_store_writer *writer, manifest_draft *draft, rr_status status) {
+  if (status != RR_OK && draft->path) {
+    unlink(draft->path);
+    (void)rr_store_charge(writer, -draft->charged);
+  }
+  free(draft->path);
+  return status;
+}
+
+static rr_status take_free_name(rr_launch *launch, const char *draft, uint64_t *next_suffix) {
+  rr_stem stem = rr_launch_stem(launch);
+  for (uint64_t suffix = *next_suffix;; suffix++) {
+    char *path = suffix ? rr_format("%s/%s.%" PRIu64 ".json", launch->directory, stem.text, suffix)
+                        : rr_format("%s/%s.json", launch->directory, stem.text);
+    rr_status status = path ? rr_rename_exclusive(draft, path) : RR_ERR_NO_MEMORY;
+    if (status == RR_OK) {
+      free(launch->path);
+      launch->path = path;
+      *next_suffix = suffix + 1;
+      return RR_OK;
+    }
+    free(path);
+    if (status != RR_ERR_TAKEN)
+      return status;
+  }
+}
+
+rr_status rr_launch_publish(rr_launch *launch, rr_store_writer *writer, uint64_t *next_suffix) {
+  RR_TRY(rr_copy_text(&launch->directory, rr_store_directory(writer)));
+  RR_TRY(rr_copy_text(&launch->store, rr_store_name(writer)));
+  manifest_draft draft = {0};
+  uint64_t from_start = 0;
+  rr_status status = write_draft(launch, writer, 0, &draft);
+  if (status == RR_OK)
+    status = take_free_name(launch, draft.path, next_suffix ? next_suffix : &from_start);
+  return finish_draft(writer, &draft, status);
+}
+
+rr_status rr_launch_republish(const rr_launch *launch, rr_store_writer *writer) {
+  if (!launch->path)
+    return RR_FAIL(RR_ERR_INVALID, "the launch has not been published");
+  struct stat old;
+  manifest_draft draft = {0};
+  rr_status status =
+      write_draft(launch, writer, stat(launch->path, &old) == 0 ? old.st_size : 0, &draft);
+  if (status == RR_OK)
+    status = rr_rename_over(draft.path, launch->path);
+  return finish_draft(writer, &draft, status);
+}
