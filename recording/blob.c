@@ -70,7 +70,6 @@ typedef struct gathering {
 } gathering;
 
 /* `ref` stands for up to `span` chunks, from chunk `start` on. */
-// NOLINTNEXTLINE(misc-no-recursion): at most four levels deep
 static rr_status gather(gathering *walk, const rr_ref *ref, uint64_t start, uint64_t span) {
   uint64_t step = span / FAN_OUT;
   uint64_t count = step ? parts_of(rr_min(span, rr_chunk_count(walk->size) - start), step) : 0;

@@ -118,7 +118,6 @@ static rr_status add_records(loading *load, const char *records, size_t size) {
 
 static rr_status load_node(loading *load, const rr_ref *ref, uint32_t parent_level);
 
-// NOLINTNEXTLINE(misc-no-recursion): levels strictly decrease
 static rr_status load_entries(loading *load, const char *node, size_t size, uint32_t parent_level) {
   node_header header;
   memcpy(&header, node, sizeof header);
@@ -137,7 +136,6 @@ static rr_status load_entries(loading *load, const char *node, size_t size, uint
   return RR_OK;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): levels strictly decrease
 static rr_status load_node(loading *load, const rr_ref *ref, uint32_t parent_level) {
   if (!rr_ref_is_sound(ref) || ref->size <= sizeof(node_header))
     return damaged_table("a node has an impossible size");

@@ -6,14 +6,15 @@
 #include <stdio.h>
 #include <string.h>
 
-rr_stem rr_launch_stem(const rr_launch *launch) {
+char *rr_manifest_path(const rr_launch *launch, const char *directory, uint64_t suffix) {
   const rr_geometry *geometry = &launch->geometry;
   uint64_t shape[3] = {geometry->teams[0], geometry->threads[0], geometry->shared_bytes};
-  rr_stem stem;
-  snprintf(stem.text, sizeof stem.text, "%" PRIu64 "_%" PRIu64,
-           rr_hash_bytes_64(launch->kernel, strlen(launch->kernel)),
-           rr_hash_bytes_64(shape, sizeof shape));
-  return stem;
+  char number[24] = "";
+  if (suffix)
+    snprintf(number, sizeof number, ".%" PRIu64, suffix);
+  return rr_format("%s/%" PRIu64 "_%" PRIu64 "%s.json", directory,
+                   rr_hash_bytes_64(launch->kernel, strlen(launch->kernel)),
+                   rr_hash_bytes_64(shape, sizeof shape), number);
 }
 
 /* JSON cannot hold a name that is not UTF-8: there, a question mark stands for each high byte. */

@@ -33,11 +33,8 @@ rr_status rr_llvm_keys_check(const json_t *root, const rr_launch *launch);
 /* Fills in all that LLVM's keys tell of a launch, from numbers that were parsed exactly. */
 rr_status rr_llvm_keys_read(const json_t *root, rr_launch *launch);
 
-/* "H1_H2", as LLVM names the files of this kernel and geometry. */
-typedef struct rr_stem {
-  char text[48];
-} rr_stem;
-
-rr_stem rr_launch_stem(const rr_launch *launch);
+/* DIRECTORY/H1_H2.json, as LLVM names this kernel and geometry, or H1_H2.SUFFIX.json unless that is
+ * 0. The caller frees it; NULL when out of memory, with the message set. */
+char *rr_manifest_path(const rr_launch *launch, const char *directory, uint64_t suffix);
 
 #endif

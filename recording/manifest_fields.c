@@ -151,7 +151,6 @@ static any_array array_at(const void *member) {
   return array;
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the tables, which is two levels
 static json_t *write_object(const field *fields, const void *source);
 
 static json_t *write_array(const field *entry, any_array array) {
@@ -199,7 +198,6 @@ static json_t *write_object(const field *fields, const void *source) {
   }
   return object;
 }
-// NOLINTEND(misc-no-recursion)
 
 json_t *rr_fields_write(const rr_launch *launch) {
   return write_object(launch_fields, launch);
@@ -259,7 +257,6 @@ static rr_status allocate_array(void *member, size_t count, size_t item_size) {
   return RR_OK;
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the tables, which is two levels
 static rr_status read_object(const field *fields, const json_t *object, void *target);
 
 static rr_status read_array(const field *entry, const json_t *list, void *member) {
@@ -304,7 +301,6 @@ static rr_status read_object(const field *fields, const json_t *object, void *ta
   }
   return RR_OK;
 }
-// NOLINTEND(misc-no-recursion)
 
 rr_status rr_fields_read(const json_t *own, rr_launch *launch) {
   return read_object(launch_fields, own, launch);

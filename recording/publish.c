@@ -45,10 +45,8 @@ static rr_status finish_draft(rr_store_writer *writer, manifest_draft *draft, rr
 }
 
 static rr_status take_free_name(rr_launch *launch, const char *draft, uint64_t *next_suffix) {
-  rr_stem stem = rr_launch_stem(launch);
   for (uint64_t suffix = *next_suffix;; suffix++) {
-    char *path = suffix ? rr_format("%s/%s.%" PRIu64 ".json", launch->directory, stem.text, suffix)
-                        : rr_format("%s/%s.json", launch->directory, stem.text);
+    char *path = rr_manifest_path(launch, launch->directory, suffix);
     rr_status status = path ? rr_rename_exclusive(draft, path) : RR_ERR_NO_MEMORY;
     if (status == RR_OK) {
       free(launch->path);

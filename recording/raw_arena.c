@@ -5,6 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* LLVM's replay allocates in these steps, and compares all that it allocated with the output. */
+enum { ALLOCATION_STEP = 16 };
+
 char *rr_llvm_file_path(const char *launch_path, const char *extension) {
   const char *dot = strrchr(rr_file_name(launch_path), '.');
   int length = dot ? (int)(dot - launch_path) : (int)strlen(launch_path);
@@ -35,7 +38,8 @@ rr_status rr_write_raw_arena(const char *path, const rr_launch *launch, const rr
                              rr_chunk_source read, void *context) {
   arena_file arena = {.path = path, .base = launch->arena_base, .read = read, .context = context};
   RR_TRY(rr_create_file(path, &arena.file));
-  rr_status status = rr_resize_file(arena.file, path, launch->arena_size);
+  rr_status status =
+      rr_resize_file(arena.file, path, rr_round_up(launch->arena_size, ALLOCATION_STEP));
   RR_EACH(range, ranges) {
     if (status == RR_OK && range->kind == RR_RANGE_DEVICE && !(range->flags & RR_RANGE_OMITTED))
       status = write_range(&arena, range);

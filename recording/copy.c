@@ -1,0 +1,153 @@
+#include "recording/copy.h"
+
+typedef struct copying {
+  const rr_recording *source;
+  rr_copy_filter filter;
+  rr_store_writer *writer;
+  rr_launch launch; /* owns path, directory, store and images; borrows the rest from the source */
+  rr_ranges before, after;
+  rr_attachments attachments;
+  size_t next_attachment; /* the first of the source's that has not been kept or dropped */
+  char chunk[RR_CHUNK_SIZE];
+} copying;
+
+static rr_status copy_chunk(copying *copy, const rr_ref *from, rr_ref *to) {
+  if (!from->stored_size) {
+    *to = *from;
+    return RR_OK;
+  }
+  RR_TRY(rr_store_read(copy->source->store, from, copy->chunk));
+  return rr_store_put(copy->writer, copy->chunk, from->size, to);
+}
+
+static rr_status copy_blob(copying *copy, rr_blob *blob) {
+  rr_ref *refs;
+  RR_TRY(rr_blob_refs(copy->source->store, blob, &refs));
+  rr_status status = RR_OK;
+  for (uint64_t i = 0; status == RR_OK && i < rr_chunk_count(blob->size); i++) {
+    rr_ref from = refs[i];
+    status = copy_chunk(copy, &from, &refs[i]);
+  }
+  if (status == RR_OK)
+    status = rr_blob_from_refs(copy->writer, refs, blob->size, blob);
+  free(refs);
+  return status;
+}
+
+/* Chunks come in the order of their addresses, so the attachments of any others are dropped. */
+static rr_status keep_attachments(copying *copy, rr_address start, uint64_t size) {
+  const rr_attachments *all = &copy->source->attachments;
+  for (; copy->next_attachment < all->count; copy->next_attachment++) {
+    rr_attachment attachment = all->items[copy->next_attachment];
+    if (attachment.slot >= start + size)
+      break;
+    if (attachment.slot >= start)
+      RR_TRY(RR_PUSH(&copy->attachments, attachment));
+  }
+  return RR_OK;
+}
+
+/* Turns the source's references into the copy's. `outputs` may be NULL. */
+static rr_status copy_chunks(copying *copy, const rr_range *range, rr_ref *inputs,
+                             rr_ref *outputs) {
+  const rr_copy_filter *filter = &copy->filter;
+  for (uint64_t i = 0; i < rr_chunk_count(range->content.size); i++) {
+    rr_ref input = inputs[i], output = outputs ? outputs[i] : input;
+    if (filter->zero_chunk && filter->zero_chunk(filter->context, range, i)) {
+      inputs[i] = rr_zero_ref(input.size);
+    } else {
+      RR_TRY(copy_chunk(copy, &input, &inputs[i]));
+      RR_TRY(keep_attachments(copy, range->address + i * RR_CHUNK_SIZE, input.size));
+    }
+    if (!rr_same_content(&input, &output))
+      RR_TRY(copy_chunk(copy, &output, &outputs[i]));
+    else if (outputs)
+      outputs[i] = inputs[i];
+  }
+  return RR_OK;
+}
+
+static rr_status copy_content(copying *copy, const rr_range *range, rr_blob *before,
+                              rr_blob *after) {
+  rr_ref *inputs = NULL, *outputs = NULL;
+  rr_status status = rr_blob_refs(copy->source->store, before, &inputs);
+  if (status == RR_OK && after)
+    status = rr_blob_refs(copy->source->store, after, &outputs);
+  if (status == RR_OK)
+    status = copy_chunks(copy, range, inputs, outputs);
+  if (status == RR_OK)
+    status = rr_blob_from_refs(copy->writer, inputs, before->size, before);
+  if (status == RR_OK && after)
+    status = rr_blob_from_refs(copy->writer, outputs, after->size, after);
+  free(inputs);
+  free(outputs);
+  return status;
+}
+
+static rr_status copy_range(copying *copy, size_t index) {
+  const rr_range *range = &copy->source->before.items[index];
+  bool has_output = copy->launch.has_output;
+  rr_range before = *range, after = has_output ? copy->source->after.items[index] : *range;
+  if ((range->flags & RR_RANGE_OMITTED) ||
+      (copy->filter.omit_range && copy->filter.omit_range(copy->filter.context, range))) {
+    before.flags |= RR_RANGE_OMITTED;
+    before.content.root = (rr_ref){0};
+    after = before;
+    copy->launch.reachable_only = true;
+  } else {
+    RR_TRY(copy_content(copy, range, &before.content, has_output ? &after.content : NULL));
+  }
+  RR_TRY(RR_PUSH(&copy->before, before));
+  return has_output ? RR_PUSH(&copy->after, after) : RR_OK;
+}
+
+#define STORE_ARRAY(writer, array, list)                                                           \
+  rr_list_store(writer, (array)->items, (array)->count, sizeof *(array)->items, list)
+
+static rr_status copy_launch(copying *copy) {
+  rr_launch *launch = &copy->launch;
+  RR_EACH(original, &copy->source->launch.images) {
+    rr_stored_image image = *original;
+    RR_TRY(copy_blob(copy, &image.code));
+    RR_TRY(copy_blob(copy, &image.bitcode));
+    RR_TRY(copy_blob(copy, &image.symbols));
+    RR_TRY(RR_PUSH(&launch->images, image));
+  }
+  for (size_t i = 0; i < copy->source->before.count; i++)
+    RR_TRY(copy_range(copy, i));
+  RR_TRY(STORE_ARRAY(copy->writer, &copy->before, &launch->before));
+  RR_TRY(STORE_ARRAY(copy->writer, &copy->after, &launch->after));
+  RR_TRY(STORE_ARRAY(copy->writer, &copy->attachments, &launch->attachments));
+  RR_TRY(STORE_ARRAY(copy->writer, &copy->source->variables, &launch->variables));
+  uint64_t suffix = 0;
+  return rr_launch_publish(launch, copy->writer, &suffix);
+}
+
+rr_status rr_recording_copy(const rr_recording *recording, const rr_copy_filter *filter,
+                            const char *directory, char **path, uint64_t *size) {
+  copying copy = {.source = recording, .launch = recording->launch};
+  if (filter)
+    copy.filter = *filter;
+  rr_launch *launch = &copy.launch;
+  launch->path = launch->directory = launch->store = NULL;
+  launch->images = (__typeof__(launch->images)){0};
+  rr_store_options options = {.favour_size = !copy.filter.quick};
+  RR_TRY(rr_store_create(directory, &options, &copy.writer));
+  rr_status status = copy_launch(&copy);
+  if (status != RR_OK)
+    (void)rr_store_remove(directory, rr_store_name(copy.writer));
+  if (status == RR_OK && size)
+    *size = rr_store_size(copy.writer);
+  if (status == RR_OK && path)
+    *path = launch->path;
+  else
+    free(launch->path);
+  free(launch->directory);
+  free(launch->store);
+  RR_CLEAR(&launch->images);
+  RR_CLEAR(&copy.before);
+  RR_CLEAR(&copy.after);
+  RR_CLEAR(&copy.attachments);
+  rr_store_close(copy.writer);
+  return status;
+}
