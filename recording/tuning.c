@@ -298,14 +298,17 @@ void rr_tuning_write_header(FILE *file) {
           RR_TUNING_VERSION);
 }
 
-void rr_tuning_write_entry(FILE *file, const rr_tuning_entry *entry) {
-  fprintf(file, "[%s]\nimage = %016" PRIx64 "%016" PRIx64 "\narchitecture = %s\n", entry->kernel,
-          entry->image.high, entry->image.low, entry->architecture);
+void rr_tuning_write_entry(FILE *file, const char *margin, const rr_tuning_entry *entry) {
+  fprintf(file, "%s[%.*s]\n", margin, (int)strcspn(entry->kernel, "\r\n"), entry->kernel);
+  fprintf(file, "%simage = %016" PRIx64 "%016" PRIx64 "\n", margin, entry->image.high,
+          entry->image.low);
+  fprintf(file, "%sarchitecture = %s\n", margin, entry->architecture);
   if (entry->any_trip_count)
-    fputs("trip-count = any\n", file);
+    fprintf(file, "%strip-count = any\n", margin);
   else
-    fprintf(file, "trip-count = %" PRIu64 "\n", entry->trip_count);
-  fprintf(file, "teams = %" PRIu32 "\nthreads = %" PRIu32 "\n", entry->teams, entry->threads);
+    fprintf(file, "%strip-count = %" PRIu64 "\n", margin, entry->trip_count);
+  fprintf(file, "%steams = %" PRIu32 "\n", margin, entry->teams);
+  fprintf(file, "%sthreads = %" PRIu32 "\n", margin, entry->threads);
 }
 
 void rr_tuning_write_comment(FILE *file, const char *format, ...) {

@@ -38,7 +38,8 @@ void rr_tuning_clear(rr_tuning *tuning);
 
 /* A file is its header, then any number of entries and comments. */
 void rr_tuning_write_header(FILE *file);
-void rr_tuning_write_entry(FILE *file, const rr_tuning_entry *entry);
+/* Each line begins with `margin`: "", or "# " for a section that is not in force. */
+void rr_tuning_write_entry(FILE *file, const char *margin, const rr_tuning_entry *entry);
 /* One line, whatever the text holds. */
 void rr_tuning_write_comment(FILE *file, const char *format, ...) RR_PRINTF(2);
 

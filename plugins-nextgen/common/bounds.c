@@ -68,15 +68,20 @@ static void bound_threads(const rr_kernel *kernel, const rr_launch_shape *shape,
   }
 }
 
-rr_status rr_bounds_of(const rr_kernel *kernel, const rr_kernel_facts *facts,
-                       const rr_launch_shape *shape, rr_bounds *bounds) {
-  const rr_geometry *own = &shape->geometry;
-  if (kernel->mode == RR_MODE_BARE)
+rr_status rr_check_tunable(rr_kernel_mode mode, const rr_geometry *own, uint64_t trip_count) {
+  if (mode == RR_MODE_BARE)
     return RR_FAIL(RR_ERR_UNSUPPORTED, "a bare kernel's geometry is part of its algorithm");
   if (rr_volume(own->teams) != own->teams[0] || rr_volume(own->threads) != own->threads[0])
     return RR_FAIL(RR_ERR_UNSUPPORTED, "its grid has more than one dimension");
-  if (kernel->mode == RR_MODE_NO_LOOP && !shape->trip_count)
+  if (mode == RR_MODE_NO_LOOP && !trip_count)
     return RR_FAIL(RR_ERR_UNSUPPORTED, "it has no loop, and its trip count is not known");
+  return RR_OK;
+}
+
+rr_status rr_bounds_of(const rr_kernel *kernel, const rr_kernel_facts *facts,
+                       const rr_launch_shape *shape, rr_bounds *bounds) {
+  const rr_geometry *own = &shape->geometry;
+  RR_TRY(rr_check_tunable(kernel->mode, own, shape->trip_count));
   bound_teams(facts, shape, bounds);
   bound_threads(kernel, shape, bounds);
   bounds->min_volume = kernel->mode == RR_MODE_NO_LOOP ? shape->trip_count : 1;

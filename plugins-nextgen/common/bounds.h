@@ -29,6 +29,8 @@ typedef struct rr_bounds {
 } rr_bounds;
 
 /* RR_ERR_UNSUPPORTED, with the reason, if the launch must keep its geometry. */
+rr_status rr_check_tunable(rr_kernel_mode mode, const rr_geometry *own, uint64_t trip_count);
+/* Fails as that does. */
 rr_status rr_bounds_of(const rr_kernel *kernel, const rr_kernel_facts *facts,
                        const rr_launch_shape *shape, rr_bounds *bounds);
 bool rr_bounds_allow(const rr_bounds *bounds, uint32_t teams, uint32_t threads);

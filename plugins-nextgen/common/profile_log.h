@@ -30,6 +30,12 @@ typedef struct rr_log_process {
   uint64_t epoch;         /* add it to a launch's `submitted` for nanoseconds since 1970 */
 } rr_log_process;
 
+static inline uint64_t rr_log_epoch(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return (uint64_t)now.tv_sec * RR_SECOND + (uint64_t)now.tv_nsec - rr_now();
+}
+
 /* A process's kernels are numbered from 0 in the order of these records. */
 typedef struct rr_log_kernel {
   rr_log_head head;
