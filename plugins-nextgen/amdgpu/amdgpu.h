@@ -1,0 +1,69 @@
+/* The AMD back end's devices, and the operations that its files give to the device table. */
+#ifndef RR_AMDGPU_H
+#define RR_AMDGPU_H
+
+#include "plugins-nextgen/amdgpu/ring.h"
+#include "plugins-nextgen/amdgpu/system.h"
+#include "plugins-nextgen/common/device.h"
+
+extern const rr_device_ops rr_amdgpu_ops;
+
+typedef struct rr_amdgpu_device {
+  rr_device base;
+  hsa_agent_t agent;
+  const rr_amdgpu_pool *pool; /* its coarse-grained memory */
+  uint64_t shared_size;       /* of a team's shared memory */
+
+  pthread_mutex_t lock; /* over the rest, which is made at first use */
+  rr_ring *ring;
+  rr_kernel *tasks[RR_TASK_KINDS];
+} rr_amdgpu_device;
+
+static inline rr_amdgpu_device *rr_amdgpu_device_of(rr_device *device) {
+  return (rr_amdgpu_device *)device;
+}
+
+/* device.c: the hardware queue for our own kernels and replayed ones. */
+rr_status rr_amdgpu_own_ring(rr_device *device, rr_ring **ring);
+
+/* memory.c */
+rr_status rr_amdgpu_reserve(rr_device *device, rr_address address, uint64_t size);
+void rr_amdgpu_unreserve(rr_device *device, rr_address address, uint64_t size);
+rr_status rr_amdgpu_map(rr_device *device, rr_address address, uint64_t size);
+rr_status rr_amdgpu_unmap(rr_device *device, rr_address address, uint64_t size);
+rr_status rr_amdgpu_allocate(rr_device *device, uint64_t size, rr_address hint,
+                             rr_address *address);
+rr_status rr_amdgpu_allocate_managed(rr_device *device, uint64_t size, rr_address *address);
+void rr_amdgpu_release(rr_device *device, rr_address address, uint64_t size);
+rr_status rr_amdgpu_free_memory(rr_device *device, uint64_t *bytes);
+rr_status rr_amdgpu_pin(rr_device *device, void *host, uint64_t size, rr_address *address);
+void rr_amdgpu_unpin(rr_device *device, void *host, uint64_t size);
+/* Where GPUs see a byte of the host: elsewhere, perhaps, if rr_amdgpu_pin has pinned it. */
+rr_address rr_amdgpu_pinned_address(const void *host);
+
+/* stream.c */
+rr_status rr_amdgpu_create_queue(rr_device *device, rr_queue **queue);
+void rr_amdgpu_destroy_queue(rr_device *device, rr_queue *queue);
+rr_status rr_amdgpu_download(rr_device *device, rr_queue *queue, void *host, rr_address source,
+                             uint64_t size);
+rr_status rr_amdgpu_upload(rr_device *device, rr_queue *queue, rr_address destination,
+                           const void *host, uint64_t size);
+rr_status rr_amdgpu_run_task(rr_device *device, rr_queue *queue, rr_task_kind kind,
+                             const rr_task *task, uint32_t groups);
+rr_status rr_amdgpu_wait(rr_device *device, rr_queue *queue);
+
+/* tasks.c */
+bool rr_amdgpu_has_tasks_for(const char *architecture);
+rr_status rr_amdgpu_task_kernel(rr_device *device, rr_task_kind kind, rr_kernel **kernel);
+
+/* launch.c */
+rr_status rr_amdgpu_launch(rr_device *device, const rr_invocation *invocation,
+                           uint64_t *nanoseconds);
+rr_status rr_amdgpu_create_timer(rr_device *device, rr_timer **timer);
+void rr_amdgpu_destroy_timer(rr_device *device, rr_timer *timer);
+bool rr_amdgpu_timer_is_ready(rr_device *device, rr_timer *timer);
+rr_status rr_amdgpu_read_timer(rr_device *device, rr_timer *timer, uint64_t *nanoseconds);
+/* Pushes a dispatch, timed unless `timer` is NULL. Its completion signal keeps its meaning. */
+rr_status rr_amdgpu_submit(rr_ring *ring, const rr_packet *dispatch, rr_timer *timer);
+
+#endif

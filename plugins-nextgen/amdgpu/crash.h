@@ -1,0 +1,23 @@
+/* A kernel that crashes never completes its signal: the runtime reports it on a thread of its own,
+ * and a memory fault stops every queue of the process. So each wait here also ends on a crash. */
+#ifndef RR_AMDGPU_CRASH_H
+#define RR_AMDGPU_CRASH_H
+
+#include "plugins-nextgen/amdgpu/hsa_api.h"
+#include "recording/base/basics.h"
+
+rr_status rr_amdgpu_watch_for_crashes(void);
+/* From now on a memory fault is ours to report, and the runtime does not abort the process. A
+ * program that is being recorded never calls this, and so ends as it would without us. */
+void rr_amdgpu_survive_crashes(void);
+/* An rr_hsa_queue_callback. */
+void rr_amdgpu_note_queue_error(hsa_status_t status, hsa_queue_t *queue, void *data);
+
+/* RR_ERR_FAULT, with the cause, once any kernel has crashed. */
+rr_status rr_amdgpu_check_crash(void);
+/* Waits until the signal is 0. */
+rr_status rr_amdgpu_wait_signal(hsa_signal_t signal);
+/* Passes a moment between two looks at something that was first looked at `since`. */
+rr_status rr_amdgpu_pause(uint64_t since);
+
+#endif

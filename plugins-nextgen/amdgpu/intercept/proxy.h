@@ -1,0 +1,53 @@
+/* A launch is no call: the program writes a packet into a ring, and the GPU may take it at once,
+ * doorbell or not. So the program gets a ring that no GPU reads, and its doorbell forwards:
+ *
+ *   producers --> proxy ring --doorbell, in order--> recorder --> the real ring --> GPU
+ *                 [ 7 ][ 8 ][ . ]                                 [ 6 ][ marker ][ . ]
+ *                   ^read     ^write                              has indices of its own
+ *
+ * Each packet is forwarded by the thread that claimed its slot, since only that thread knows the
+ * launch's target region. A doorbell therefore waits for the producers of earlier packets. */
+#ifndef RR_AMDGPU_PROXY_H
+#define RR_AMDGPU_PROXY_H
+
+#include "plugins-nextgen/amdgpu/ring.h"
+#include "recording/base/basics.h"
+
+#include <stdatomic.h>
+
+typedef struct rr_proxy {
+  hsa_queue_t queue; /* what the program holds */
+  rr_ring ring;
+  rr_hsa_queue_callback callback; /* the program's */
+  void *callback_data;
+  _Atomic uint64_t read_index, write_index;
+
+  pthread_mutex_t lock; /* over the rest, and over changes to the indices */
+  pthread_cond_t has_moved;
+  uint64_t rung; /* one past the highest doorbell value */
+  bool is_forwarding;
+  struct rr_claim *claims;
+} rr_proxy;
+
+/* Makes the proxy, which starts zeroed, stand for a new queue. */
+rr_status rr_proxy_init(rr_proxy *proxy, hsa_queue_t *real, int ordinal);
+/* Destroys the real queue too. */
+hsa_status_t rr_proxy_destroy(rr_proxy *proxy);
+
+/* A real signal's handle is an aligned pointer, so an odd one can only be a proxy's doorbell. */
+static inline rr_proxy *rr_proxy_of_doorbell(hsa_signal_t signal) {
+  return signal.handle & 1 ? rr_pointer(signal.handle - 1) : NULL;
+}
+
+static inline rr_proxy *rr_proxy_of_queue(const hsa_queue_t *queue) {
+  return queue ? rr_proxy_of_doorbell(queue->doorbell_signal) : NULL;
+}
+
+/* These two claim slots for the calling thread, and give the write index as it was. */
+uint64_t rr_proxy_add_write_index(rr_proxy *proxy, uint64_t count);
+/* Changes nothing if `expected` is given and the index is something else. */
+uint64_t rr_proxy_set_write_index(rr_proxy *proxy, const uint64_t *expected, uint64_t index);
+
+void rr_proxy_ring_doorbell(rr_proxy *proxy, uint64_t index);
+
+#endif

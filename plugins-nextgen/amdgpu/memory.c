@@ -1,0 +1,136 @@
+/* Device memory, with and without virtual memory management, and pinned host memory. */
+#include "plugins-nextgen/amdgpu/amdgpu.h"
+#include "recording/base/text.h"
+
+#include <inttypes.h>
+
+rr_status rr_amdgpu_reserve(rr_device *device, rr_address address, uint64_t size) {
+  void *found = NULL;
+  RR_TRY(RR_HSA(hsa_amd_vmem_address_reserve, &found, size, address, 0));
+  if (rr_address_of(found) == address)
+    return RR_OK;
+  /* When the range is taken, the runtime succeeds somewhere else. */
+  rr_amdgpu_unreserve(device, rr_address_of(found), size);
+  return RR_FAIL(RR_ERR_TAKEN, "the %s at %#" PRIx64 " are taken", rr_size_text(size).text,
+                 address);
+}
+
+void rr_amdgpu_unreserve(rr_device *device, rr_address address, uint64_t size) {
+  (void)device;
+  (void)RR_HSA_RAW(hsa_amd_vmem_address_free, rr_pointer(address), size);
+}
+
+/* LLVM lets every GPU reach every allocation, and copies between devices rely on that. */
+static rr_status give_access(const rr_amdgpu_pool *pool, rr_address address, uint64_t size) {
+  rr_amdgpu_agents users;
+  hsa_amd_memory_access_desc_t access[RR_AMDGPU_MAX_DEVICES];
+  RR_TRY(rr_amdgpu_pool_users(pool, &users));
+  for (uint32_t i = 0; i < users.count; i++)
+    access[i] = (hsa_amd_memory_access_desc_t){HSA_ACCESS_PERMISSION_RW, users.items[i]};
+  return RR_HSA(hsa_amd_vmem_set_access, rr_pointer(address), size, access, users.count);
+}
+
+rr_status rr_amdgpu_map(rr_device *device, rr_address address, uint64_t size) {
+  const rr_amdgpu_pool *pool = rr_amdgpu_device_of(device)->pool;
+  hsa_amd_vmem_alloc_handle_t memory = {0};
+  hsa_status_t answer =
+      RR_HSA_RAW(hsa_amd_vmem_handle_create, pool->handle, size, MEMORY_TYPE_PINNED, 0, &memory);
+  RR_TRY(rr_amdgpu_check_allocation("hsa_amd_vmem_handle_create", answer, pool, size));
+  rr_status status = RR_HSA(hsa_amd_vmem_map, rr_pointer(address), size, 0, memory, 0);
+  if (status != RR_OK)
+    goto release_handle;
+  status = give_access(pool, address, size);
+  if (status != RR_OK)
+    rr_hsa()->hsa_amd_vmem_unmap(rr_pointer(address), size);
+release_handle: /* a mapping keeps its memory alive */
+  (void)RR_HSA_RAW(hsa_amd_vmem_handle_release, memory);
+  return status;
+}
+
+rr_status rr_amdgpu_unmap(rr_device *device, rr_address address, uint64_t size) {
+  (void)device;
+  return RR_HSA(hsa_amd_vmem_unmap, rr_pointer(address), size);
+}
+
+static rr_status allocate_from(const rr_amdgpu_pool *pool, uint64_t size, rr_address *address) {
+  void *memory;
+  RR_TRY(rr_amdgpu_pool_allocate(pool, size, &memory));
+  *address = rr_address_of(memory);
+  return RR_OK;
+}
+
+rr_status rr_amdgpu_allocate(rr_device *device, uint64_t size, rr_address hint,
+                             rr_address *address) {
+  (void)hint;
+  return allocate_from(rr_amdgpu_device_of(device)->pool, size, address);
+}
+
+/* What LLVM gives for shared memory: the host's, and coherent. */
+rr_status rr_amdgpu_allocate_managed(rr_device *device, uint64_t size, rr_address *address) {
+  (void)device;
+  return allocate_from(rr_amdgpu.host_pool, size, address);
+}
+
+void rr_amdgpu_release(rr_device *device, rr_address address, uint64_t size) {
+  (void)device;
+  (void)size;
+  (void)RR_HSA_RAW(hsa_amd_memory_pool_free, rr_pointer(address));
+}
+
+rr_status rr_amdgpu_free_memory(rr_device *base, uint64_t *bytes) {
+  const rr_amdgpu_device *device = rr_amdgpu_device_of(base);
+  /* ROCm before 5.3 cannot say; a preallocation then shrinks until it fits. */
+  if (RR_HSA_RAW(hsa_agent_get_info, device->agent, HSA_AMD_AGENT_INFO_MEMORY_AVAIL, bytes) !=
+      HSA_STATUS_SUCCESS)
+    *bytes = device->pool->size;
+  return RR_OK;
+}
+
+typedef struct pin {
+  rr_address host, device;
+  uint64_t size;
+} pin;
+
+static pthread_mutex_t pins_lock = PTHREAD_MUTEX_INITIALIZER;
+static RR_ARRAY(pin) pins;
+
+rr_status rr_amdgpu_pin(rr_device *device, void *host, uint64_t size, rr_address *address) {
+  (void)device;
+  void *seen = NULL;
+  /* Plain hsa_amd_memory_lock would make it coarse-grained, where system-wide atomics fail. */
+  RR_TRY(RR_HSA(hsa_amd_memory_lock_to_pool, host, size, NULL, 0, rr_amdgpu.host_pool->handle, 0,
+                &seen));
+  *address = rr_address_of(seen);
+  pthread_mutex_lock(&pins_lock);
+  rr_status status = RR_PUSH(&pins, (pin){rr_address_of(host), *address, size});
+  pthread_mutex_unlock(&pins_lock);
+  if (status != RR_OK)
+    rr_hsa()->hsa_amd_memory_unlock(host);
+  return status;
+}
+
+void rr_amdgpu_unpin(rr_device *device, void *host, uint64_t size) {
+  (void)device;
+  pthread_mutex_lock(&pins_lock);
+  RR_EACH(item, &pins) {
+    if (item->host == rr_address_of(host) && item->size == size) {
+      *item = pins.items[--pins.count];
+      break;
+    }
+  }
+  pthread_mutex_unlock(&pins_lock);
+  (void)RR_HSA_RAW(hsa_amd_memory_unlock, host);
+}
+
+rr_address rr_amdgpu_pinned_address(const void *host) {
+  rr_address address = rr_address_of(host);
+  pthread_mutex_lock(&pins_lock);
+  RR_EACH(item, &pins) {
+    if (address - item->host < item->size) {
+      address += item->device - item->host;
+      break;
+    }
+  }
+  pthread_mutex_unlock(&pins_lock);
+  return address;
+}

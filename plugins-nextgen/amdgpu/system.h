@@ -1,0 +1,50 @@
+/* The agents and memory pools of the machine, which all AMD devices share. */
+#ifndef RR_AMDGPU_SYSTEM_H
+#define RR_AMDGPU_SYSTEM_H
+
+#include "plugins-nextgen/amdgpu/hsa_api.h"
+#include "recording/base/array.h"
+#include "recording/base/basics.h"
+
+enum { RR_AMDGPU_MAX_DEVICES = 64, RR_AMDGPU_HOST = -1 };
+
+typedef struct rr_amdgpu_pool {
+  hsa_amd_memory_pool_t handle;
+  int owner; /* a GPU's ordinal, or RR_AMDGPU_HOST */
+  uint32_t segment;
+  uint32_t flags; /* of a global pool; otherwise 0 */
+  size_t size;
+} rr_amdgpu_pool;
+
+typedef struct rr_amdgpu_agents {
+  hsa_agent_t items[RR_AMDGPU_MAX_DEVICES];
+  uint32_t count;
+} rr_amdgpu_agents;
+
+typedef struct rr_amdgpu_system {
+  hsa_agent_t cpu;
+  rr_amdgpu_agents gpus; /* in the order in which LLVM numbers them */
+  RR_ARRAY(rr_amdgpu_pool) pools;
+  const rr_amdgpu_pool *host_pool, *argument_pool; /* both fine-grained */
+  uint64_t ticks_per_second;
+} rr_amdgpu_system;
+
+/* Fixed once rr_amdgpu_start has succeeded. */
+extern rr_amdgpu_system rr_amdgpu;
+
+/* Starts the runtime once, for the rest of the process, and fails if it shows no GPU. */
+rr_status rr_amdgpu_start(void);
+
+/* RR_AMDGPU_HOST for any agent but a GPU. */
+int rr_amdgpu_ordinal_of(hsa_agent_t agent);
+/* The owner's first pool of a segment that has all of `flags`, as LLVM chooses; or NULL. */
+const rr_amdgpu_pool *rr_amdgpu_find_pool(int owner, uint32_t segment, uint32_t flags);
+/* The GPUs that can be given access to the pool's memory. */
+rr_status rr_amdgpu_pool_users(const rr_amdgpu_pool *pool, rr_amdgpu_agents *users);
+/* Like rr_hsa_check, for a call that asked the pool for `size` bytes. */
+rr_status rr_amdgpu_check_allocation(const char *function, hsa_status_t answer,
+                                     const rr_amdgpu_pool *pool, size_t size);
+/* Memory that those GPUs can reach, to be freed by hsa_amd_memory_pool_free. */
+rr_status rr_amdgpu_pool_allocate(const rr_amdgpu_pool *pool, size_t size, void **memory);
+
+#endif

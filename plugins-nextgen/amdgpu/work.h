@@ -1,0 +1,19 @@
+/* HSA has no call that waits for a whole device, so this keeps the list of what may be running:
+ * the queues, and the copies that have been started. */
+#ifndef RR_AMDGPU_WORK_H
+#define RR_AMDGPU_WORK_H
+
+#include "plugins-nextgen/amdgpu/ring.h"
+
+rr_status rr_work_add_ring(rr_ring *ring, int ordinal);
+void rr_work_remove_ring(const rr_ring *ring);
+
+/* Call it before starting a copy that will count `completion` down by one. */
+rr_status rr_work_add_copy(hsa_signal_t completion, hsa_agent_t to, hsa_agent_t from);
+/* Call it before a signal is set or destroyed: after that it says nothing about earlier copies. */
+void rr_work_forget_signal(hsa_signal_t signal);
+
+/* Waits for what the device has been given so far. */
+rr_status rr_work_drain(int ordinal);
+
+#endif
