@@ -4,6 +4,7 @@
 #ifndef RR_DEVICE_H
 #define RR_DEVICE_H
 
+#include "plugins-nextgen/common/elf_file.h"
 #include "plugins-nextgen/common/task.h"
 #include "recording/launch.h"
 
@@ -28,8 +29,10 @@ typedef struct rr_device {
 /* A loaded image. A back end's own image begins with this; see image.h. */
 typedef struct rr_image {
   rr_device *device;
-  void *code; /* a copy of what the driver was given */
+  uint64_t serial; /* no other image of the process has had it */
+  void *code;      /* a copy of what the driver was given */
   size_t code_size;
+  rr_elf elf; /* of the code; empty if that is not ELF */
   rr_symbols symbols;
   bool uses_rpc; /* its kernels may call on a thread of the host */
 } rr_image;

@@ -30,6 +30,12 @@ const char *rr_error(void) {
   return message;
 }
 
+rr_saved_error rr_save_error(void) {
+  rr_saved_error saved;
+  snprintf(saved.text, sizeof saved.text, "%.*s", (int)sizeof saved.text - 1, message);
+  return saved;
+}
+
 void rr_say(const char *format, ...) {
   char text[2 * MESSAGE_SIZE];
   va_list arguments;

@@ -23,6 +23,13 @@ void rr_prefix_error(const char *format, ...) RR_PRINTF(1);
 /* This thread's latest message. */
 const char *rr_error(void);
 
+/* A copy of it, to outlast a clean-up or to pass to another thread. */
+typedef struct rr_saved_error {
+  char text[1024];
+} rr_saved_error;
+
+rr_saved_error rr_save_error(void);
+
 /* Macros, so that the compiler's analyses see which status comes out. */
 #define RR_FAIL(status, ...) (rr_set_error(__VA_ARGS__), (status))
 #define RR_OUT_OF_MEMORY() RR_FAIL(RR_ERR_NO_MEMORY, "the host is out of memory")

@@ -15,15 +15,17 @@ typedef struct rr_hooks {
   void *(*look_up)(void *library, const char *name, void *found);
   /* Optional. Called once, before the offload runtime starts, with an address inside it. */
   void (*attach)(const void *runtime);
-  /* Optional. Called before the runtime is asked to do anything on an OpenMP device. */
-  void (*prepare)(int device_number);
+  /* Optional. Called before the runtime is asked to do anything on an OpenMP device. True
+   * if no hook would see that call's copies, so that all of it must pass through the gate. */
+  bool (*prepare)(int device_number);
+  /* Optional. Called after the runtime has let go of a program or library. */
+  void (*unregistered)(void);
+  /* Optional. Called when the program has locked host memory for an OpenMP device, or, with a size
+   * of 0, unlocked it. */
+  void (*locked)(int device_number, void *host, size_t size);
 } rr_hooks;
 
 /* Each back end defines rr_<name>_hooks. This lists them, then NULL. */
 extern const rr_hooks *const rr_all_hooks[];
-
-/* Makes the loaded object that holds `inside` call `replacement` for the function `name`. Nobody
- * else's calls change. False if the object imports no such function. */
-bool rr_redirect_import(const void *inside, const char *name, void *replacement);
 
 #endif

@@ -18,7 +18,7 @@ void rr_recorder_stop(void);
 void rr_recorder_note_gap(const char *kind, const char *format, ...) RR_PRINTF(2);
 
 /* Calls that launch, copy or free go between these two, so that a recorded launch can hold them
- * off. They nest. Calls under an OpenMP entry point are between them already. */
+ * off. They nest.  */
 void rr_gate_enter(void);
 void rr_gate_leave(void);
 
@@ -29,6 +29,10 @@ bool rr_recorder_allocate(rr_device *device, uint64_t size, bool host_visible, r
 void rr_recorder_allocated_elsewhere(rr_device *device);
 /* Waits for work in flight and frees. False if the address is not an allocation in any arena. */
 bool rr_recorder_free(rr_address address);
+/* The same, for memory that the device is known to be done with. */
+bool rr_recorder_free_idle(rr_address address);
+/* The program is about to destroy all it has on the device. The driver serves it from then on. */
+void rr_recorder_lose_device(rr_device *device);
 /* The allocation in an arena that holds `address`. */
 bool rr_recorder_find_allocation(rr_address address, rr_device **device, rr_address *start,
                                  uint64_t *size);
@@ -41,7 +45,8 @@ void rr_recorder_add_shared(const rr_device_ops *ops, rr_range_kind kind, rr_add
                             rr_address device_address, uint64_t size);
 void rr_recorder_remove_shared(const rr_device_ops *ops, rr_address host_address);
 
-/* The image's globals join its device's launches until it is removed. */
+/* The image's globals join its device's launches until it is removed. A kernel's own image
+ * joins its launch in any case. */
 void rr_recorder_add_image(rr_image *image);
 void rr_recorder_remove_image(rr_image *image);
 

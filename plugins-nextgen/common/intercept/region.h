@@ -25,9 +25,9 @@ struct rr_region {
   bool passes_argument_block; /* a host kernel takes one pointer to its arguments */
   /* The kernel's arguments, the launch environment among them. */
   size_t (*count_arguments)(const rr_region *region);
-  /* Given launch->argument_bytes, describes the arguments and the program's variables. Calls the
-   * runtime, so the device must not be held. */
-  rr_status (*annotate)(const rr_region *region, const rr_device *device, rr_launch *launch,
+  /* Given launch->argument_bytes, describes the arguments and the program's variables. Reads the
+   * device, which must be idle. */
+  rr_status (*annotate)(const rr_region *region, rr_device *device, rr_launch *launch,
                         rr_annotations *annotations);
   /* The element type of a global of the program. */
   rr_type (*type_of_global)(const rr_region *region, const char *symbol);

@@ -1,0 +1,47 @@
+/* Rewrites pointers to memory that has moved. A word is rewritten only if it points into, or just
+ * past, something that was live. */
+#ifndef RR_RELOCATION_H
+#define RR_RELOCATION_H
+
+#include "recording/launch.h"
+
+typedef struct rr_segment {
+  rr_address from;
+  uint64_t size;
+  rr_address to;
+} rr_segment;
+
+typedef RR_ARRAY(rr_segment) rr_segments;
+
+/* A zeroed one moves nothing. */
+typedef struct rr_relocation {
+  rr_segments segments;          /* disjoint and sorted */
+  rr_address lowest, highest;    /* of all that moves; both 0 if nothing does */
+  const rr_variables *variables; /* either may be NULL */
+  const rr_attachments *attachments;
+} rr_relocation;
+
+/* Where segments nest, the inner one counts. Reorders `segments`. The bases of the variables'
+ * sections move as the variables do. */
+rr_status rr_relocation_build(rr_segments *segments, const rr_variables *variables,
+                              const rr_attachments *attachments, rr_relocation *relocation);
+/* The way back, for any word: it knows no variables. */
+rr_status rr_relocation_invert(const rr_relocation *relocation, rr_relocation *inverse);
+void rr_relocation_clear(rr_relocation *relocation);
+
+/* Where an address is now; itself if it is in no segment. */
+rr_address rr_relocated(const rr_relocation *relocation, rr_address address);
+
+/* Rewrites memory that was recorded at `address`. Gives the number of guesses. */
+uint64_t rr_relocate_memory(const rr_relocation *relocation, rr_address address, void *data,
+                            size_t size);
+/* Rewrites a copy of the launch's argument bytes. Gives the number of guesses. */
+uint64_t rr_relocate_arguments(const rr_relocation *relocation, const rr_launch *launch,
+                               uint8_t *bytes);
+
+/* Makes replayed memory comparable with `recorded`, of which `expected` is the relocated form. A
+ * word that matches either form becomes the recorded one, so a wrong guess is no difference. */
+void rr_relocate_back(const rr_relocation *inverse, rr_address address, const void *recorded,
+                      const void *expected, void *replayed, size_t size);
+
+#endif

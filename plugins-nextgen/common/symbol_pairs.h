@@ -1,0 +1,22 @@
+/* Finds a symbol of one load of an image in another load, or in another build. */
+#ifndef RR_SYMBOL_PAIRS_H
+#define RR_SYMBOL_PAIRS_H
+
+#include "recording/memory.h"
+
+typedef struct rr_symbol_pair {
+  const rr_symbol *recorded;
+  const rr_symbol *loaded; /* NULL if there is none of that name */
+} rr_symbol_pair;
+
+typedef RR_ARRAY(rr_symbol_pair) rr_symbol_pairs;
+
+/* Appends a pair for each recorded symbol. Symbols of one name pair up in their order. */
+rr_status rr_pair_symbols(const rr_symbols *recorded, const rr_symbols *loaded,
+                          rr_symbol_pairs *pairs);
+
+/* Whether the name was made up by a compiler or by us, and so may mean something else in another
+ * build. */
+bool rr_symbol_name_is_generated(const char *name);
+
+#endif
