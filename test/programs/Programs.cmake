@@ -85,7 +85,7 @@ function(rr_add_program name source)
         "PATH=${RR_CUDA_ROOT}/bin:/usr/lib/llvm-${llvm}/bin:/usr/bin:/bin" ${driver}-${llvm} -O2 -g
         -Wall -Wextra $<$<BOOL:${RR_WERROR}>:-Werror> -fopenmp -isystem "${openmp}/include" -I
         "${PROJECT_SOURCE_DIR}/include" -I "${PROJECT_SOURCE_DIR}" "${source}" ${offload_flags}
-        ${flags} -L "${openmp}/lib" "-Wl,-rpath,${openmp}/lib" -o "${folder}/${file}"
+        -DBACKEND_${backend} ${flags} -L "${openmp}/lib" "-Wl,-rpath,${openmp}/lib" -o "${folder}/${file}"
       DEPENDS "${source}" ${depends}
       COMMENT "Building the test program ${toolchain}/${file}"
       VERBATIM COMMAND_EXPAND_LISTS)

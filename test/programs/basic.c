@@ -12,7 +12,7 @@ static void saxpy(void) {
   }
 #pragma omp target teams distribute parallel for map(to : x) map(tofrom : y)
   for (int i = 0; i < COUNT; i++)
-    y[i] += a * x[i];
+    y[i] += a * x[i]; // the kernel's line
   for (int i = 0; i < COUNT; i++)
     EXPECT(y[i] == a * i + 1);
 }
@@ -51,4 +51,58 @@ static void empty(void) {
   }
 }
 
-MAIN(CASE(saxpy), CASE(steps), CASE(empty))
+static void with_teams(int teams) {
+  int seen = 0;
+#pragma omp target teams num_teams(teams) map(tofrom : seen)
+  if (omp_get_team_num() == 0)
+    seen = 1;
+  EXPECT(seen);
+}
+
+/* One kernel, with two geometries. */
+static void geometries(void) {
+  with_teams(2);
+  with_teams(1);
+  with_teams(2);
+}
+
+/* The sequential part, which has effects, keeps the kernel in generic mode. */
+__attribute__((noinline, optnone)) static void note_threads(int *threads) {
+#pragma omp parallel
+  if (omp_get_thread_num() == 0)
+    threads[omp_get_team_num()] = omp_get_num_threads();
+}
+
+static void generic(void) {
+  int threads[2] = {0};
+#pragma omp target teams num_teams(2) thread_limit(32) map(tofrom : threads)
+  note_threads(threads);
+  EXPECT(threads[0] >= 1 && threads[0] <= 32);
+}
+
+/* Each team adds its share in order, so the rounding depends on the number of teams alone. */
+static void rounded_sum(void) {
+  enum { MOST_TEAMS = 16 };
+  double sum = 0;
+#pragma omp target teams map(tofrom : sum)
+  if (omp_get_team_num() == 0) {
+    int teams = omp_get_num_teams() % MOST_TEAMS + 1;
+    for (int team = 0; team < teams; team++) {
+      double share = 0;
+      for (int i = team; i < COUNT; i += teams)
+        share += 1.0 / (i + 1);
+      sum += share;
+    }
+  }
+  EXPECT(sum > 8.89 && sum < 8.9);
+}
+
+static void address(void) {
+  void *memory = device_allocate(1 << 20);
+  printf("allocated %p\n", memory);
+  device_free(memory);
+  empty();
+}
+
+MAIN(CASE(saxpy), CASE(steps), CASE(empty), CASE(geometries), CASE(generic), CASE(rounded_sum),
+     CASE(address))

@@ -18,6 +18,18 @@ static inline void expect(int holds, const char *condition, int line) {
   exit(3);
 }
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+/* LLVM's extensions, which omp.h does not declare. */
+void *llvm_omp_target_alloc_host(size_t size, int device);
+void *llvm_omp_target_alloc_shared(size_t size, int device);
+void llvm_omp_target_free_host(void *memory, int device);
+void llvm_omp_target_free_shared(void *memory, int device);
+#ifdef __cplusplus
+}
+#endif
+
 typedef struct test_case {
   const char *name;
   void (*run)(void);
@@ -31,6 +43,21 @@ static char **case_arguments;
 /* The case's next argument. */
 static inline long next_number(long otherwise) {
   return *case_arguments ? strtol(*case_arguments++, NULL, 0) : otherwise;
+}
+
+static inline void *device_allocate(size_t size) {
+  void *memory = omp_target_alloc(size, omp_get_default_device());
+  EXPECT(memory != NULL);
+  return memory;
+}
+
+static inline void device_free(void *memory) {
+  omp_target_free(memory, omp_get_default_device());
+}
+
+static inline void upload(void *device, const void *host, size_t size) {
+  EXPECT(!omp_target_memcpy(device, host, size, 0, 0, omp_get_default_device(),
+                            omp_get_initial_device()));
 }
 
 static inline int run_case(const test_case *cases, size_t count, char **argv) {

@@ -1,0 +1,66 @@
+/* C++: constructors that run when the image is loaded, and virtual calls. */
+#include "program.h"
+
+#pragma omp begin declare target
+inline void *operator new(size_t /*size*/, void *place) {
+  return place;
+}
+
+struct shape {
+  virtual long area() const {
+    return 0;
+  }
+};
+
+struct square : shape {
+  long side = 5;
+  long area() const override {
+    return side * side;
+  }
+};
+
+struct triangle : shape {
+  long base = 6, height = 4;
+  long area() const override {
+    return base * height / 2;
+  }
+};
+
+volatile long seed = 100;
+
+struct tally {
+  long count;
+  long *self;
+  tally() : count(seed), self(&count) {
+    seed = seed + 1;
+  }
+};
+
+tally constructed;
+#pragma omp end declare target
+
+static void virtual_calls() {
+  enum { SLOT = 32 };
+  char *slots = static_cast<char *>(device_allocate(2 * SLOT));
+  long sum = 0;
+#pragma omp target is_device_ptr(slots)
+  {
+    new (slots) square;
+    new (slots + SLOT) triangle;
+  }
+#pragma omp target is_device_ptr(slots) map(tofrom : sum)
+  for (int i = 0; i < 2; i++)
+    sum += reinterpret_cast<shape *>(slots + i * SLOT)->area();
+  EXPECT(sum == 37);
+}
+
+static void constructors() {
+  for (long launch = 1; launch <= 2; launch++) {
+    long seen = 0;
+#pragma omp target map(from : seen)
+    seen = ++*constructed.self + seed;
+    EXPECT(seen == 201 + launch);
+  }
+}
+
+MAIN(CASE(virtual_calls), CASE(constructors))
