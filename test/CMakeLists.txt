@@ -16,7 +16,10 @@ set(llvm_root "/usr/lib/llvm-${oldest_llvm}")
 include(programs/Programs.cmake)
 include(Suites.cmake)
 
-foreach(folder unit fuzz sim sim/cuda sim/hsa cuda amdgpu)
+add_library(squatter MODULE support/squatter.c)
+set_target_properties(squatter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+foreach(folder unit fuzz sim cuda amdgpu)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

@@ -16,8 +16,11 @@ environment = config.environment
 features = config.available_features
 
 config.suffixes = [".test"]
-config.excludes = {"Inputs", "bin", "fixtures", "fuzz", "programs", "unit", "cuda", "amdgpu", "hsa"}
-config.excludes -= {"cuda": {"cuda"}, "amdgpu": {"amdgpu", "hsa"}}.get(config.backend, set())
+config.excludes = {"Inputs", "bin", "fixtures", "fuzz", "programs", "unit"}
+if config.backend != "cuda":
+    config.excludes |= {"cuda"}
+if config.backend != "amdgpu":
+    config.excludes |= {"amdgpu", "hsa"}
 config.unsupported = not config.toolchain
 config.test_source_root = here
 config.test_exec_root = os.path.join(built, config.name, arena)
@@ -36,7 +39,11 @@ prepend("PATH", [os.path.join(config.build, "bin"), os.path.join(here, "bin"), *
 prepend("LD_LIBRARY_PATH", config.library_path)
 if is_simulated:
     simulator = {"cuda": "cuda", "amdgpu": "hsa"}[config.backend]
-    prepend("LD_LIBRARY_PATH", [os.path.join(built, "sim", simulator)])
+    prepend("LD_LIBRARY_PATH", [os.path.join(config.build, "sim", simulator)])
+    prepend("PATH", [os.path.join(config.build, "sim")])
+    environment["OMP_RR_SIM_TWINS"] = os.path.join(built, "twins", config.toolchain)
+    environment["OMP_RR_SIM_DEVICES"] = "2"
+    os.makedirs(environment["OMP_RR_SIM_TWINS"], exist_ok=True)
 environment.pop("LD_PRELOAD", None)
 environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself
@@ -47,6 +54,10 @@ if arena:
     environment["LIBOMPTARGET_RECORD_ARENA"] = arena
     # Left to itself, the fallback arena takes most of a device.
     environment["LIBOMPTARGET_RECORD_MEMSIZE"] = "512M"
+environment["OMP_RR_TEST_SEED"] = lit_config.params.get("seed", "1")
+environment["OMP_RR_TEST_KILLS"] = lit_config.params.get("kills", "200" if is_long else "6")
+if is_long:
+    environment["OMP_RR_TEST_LONG"] = "1"
 if config.sanitizers:
     environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:detect_leaks=0:exitcode=99"
     environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
