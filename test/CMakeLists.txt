@@ -16,8 +16,11 @@ set(llvm_root "/usr/lib/llvm-${oldest_llvm}")
 include(programs/Programs.cmake)
 include(Suites.cmake)
 
-add_library(squatter MODULE support/squatter.c)
-set_target_properties(squatter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+# Libraries that tests preload.
+foreach(name squatter runtime23)
+  add_library(${name} MODULE support/${name}.c)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endforeach()
 
 foreach(folder unit fuzz sim cuda amdgpu)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
