@@ -1,4 +1,5 @@
 """What every suite shares. README.md lists the substitutions, features and parameters."""
+import glob
 import os
 import shlex
 import shutil
@@ -44,6 +45,11 @@ if is_simulated:
     environment["OMP_RR_SIM_TWINS"] = os.path.join(built, "twins", config.toolchain)
     environment["OMP_RR_SIM_DEVICES"] = "2"
     os.makedirs(environment["OMP_RR_SIM_TWINS"], exist_ok=True)
+    if config.toolchain:
+        # A program that is only given to --image never gets to store its own twins.
+        programs = glob.glob(os.path.join(built, "programs", config.toolchain, "*"))
+        extract = os.path.join(config.build, "sim", "extract-twins")
+        subprocess.run([extract, *programs], env=environment, check=False)
 environment.pop("LD_PRELOAD", None)
 environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself

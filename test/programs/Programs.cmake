@@ -86,6 +86,7 @@ function(rr_add_program name source)
         -Wall -Wextra $<$<BOOL:${RR_WERROR}>:-Werror> -fopenmp -isystem "${openmp}/include" -I
         "${PROJECT_SOURCE_DIR}/include" -I "${PROJECT_SOURCE_DIR}" "${source}" ${offload_flags}
         -DBACKEND_${backend} ${flags} -L "${openmp}/lib" "-Wl,-rpath,${openmp}/lib" -o "${folder}/${file}"
+      COMMAND extract-twins --hide "${folder}/${file}"
       DEPENDS "${source}" ${depends}
       COMMENT "Building the test program ${toolchain}/${file}"
       VERBATIM COMMAND_EXPAND_LISTS)

@@ -36,6 +36,8 @@ twin *twin_load(const void *image, int domain);
 void twin_unload(twin *self);
 /* A function or a variable, local ones too, or NULL. `size` may be NULL. */
 void *twin_find(const twin *self, const char *name, uint64_t *size);
+/* The same, after passing over `skipped` others of that name. */
+void *twin_find_next(const twin *self, const char *name, size_t skipped, uint64_t *size);
 /* A place among the twin's constants, string literals included, that holds these bytes, or NULL. */
 void *twin_find_constant(const twin *self, const void *bytes, uint64_t size);
 /* Where the whole of it lies. */

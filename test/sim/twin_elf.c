@@ -1,6 +1,19 @@
 #include "test/sim/twin_elf.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *twin_map_file(const char *path, size_t *size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return NULL;
+  *size = lseek(file, 0, SEEK_END);
+  void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0);
+  close(file);
+  return bytes == MAP_FAILED ? NULL : bytes;
+}
 
 bool twin_elf_open(const void *bytes, twin_elf *elf) {
   if (strncmp(bytes, ELFMAG, SELFMAG) != 0)

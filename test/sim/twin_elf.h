@@ -17,6 +17,8 @@ typedef struct twin_elf {
   const char *symbol_names;
 } twin_elf;
 
+/* Read-only, or NULL. Undone by munmap. */
+void *twin_map_file(const char *path, size_t *size);
 /* False if the bytes are not ELF. */
 bool twin_elf_open(const void *bytes, twin_elf *elf);
 size_t twin_elf_size(const twin_elf *elf);

@@ -8,8 +8,13 @@ enum { TWIN_PAGE = 4096, TWIN_MAX_THREADS = 1024 };
 
 bool twin_protect_as(void *pages, uint64_t size, int protection, int domain);
 
-/* Stores the twins in a program or library. Gives how many it holds, or -1. */
-int twin_store_file(const char *path);
+/* Stores the twins in a program or library. */
+bool twin_store_file(const char *path);
+/* Marks the twin inside a file as being for no machine. Otherwise libomptarget gives it to the host
+ * plugin, whose devices then come before the GPUs. */
+bool twin_hide(const char *path);
+/* Stores any shared object as the twin of a GPU image. For tools: it keeps both files mapped. */
+bool twin_store_pair(const char *image_path, const char *twin_path);
 /* The bytes of an image's twin, which the caller frees, or NULL. */
 void *twin_fetch(const void *image);
 

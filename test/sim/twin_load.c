@@ -87,11 +87,20 @@ void twin_unload(twin *self) {
   free(self);
 }
 
+void *twin_find_next(const twin *self, const char *name, size_t skipped, uint64_t *size) {
+  TWIN_EACH_SYMBOL(symbol, &self->elf) {
+    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
+        strcmp(self->elf.symbol_names + symbol->st_name, name) != 0 || skipped-- > 0)
+      continue;
+    if (size)
+      *size = symbol->st_size;
+    return self->base + symbol->st_value;
+  }
+  return NULL;
+}
+
 void *twin_find(const twin *self, const char *name, uint64_t *size) {
-  const Elf64_Sym *symbol = twin_elf_find_symbol(&self->elf, name);
-  if (symbol && size)
-    *size = symbol->st_size;
-  return symbol ? self->base + symbol->st_value : NULL;
+  return twin_find_next(self, name, 0, size);
 }
 
 void *twin_find_constant(const twin *self, const void *bytes, uint64_t size) {

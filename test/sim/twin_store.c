@@ -6,7 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
@@ -69,52 +68,80 @@ static bool write_whole(const char *path, const twin_elf *contents) {
   return fclose(file) == 0 && written && rename(temporary, path) == 0;
 }
 
-static int store_section(const char *bytes, size_t size) {
-  twin_elf images[MAX_IMAGES], host = {0};
-  int count = 0;
-  for (const char *at = bytes; (at = memmem(at, bytes + size - at, "\x10\xff\x10\xad", 4));) {
+static bool store(const twin_elf *image, const twin_elf *host) {
+  char exact[PATH_MAX], by_code[PATH_MAX];
+  path_of(image, false, exact);
+  path_of(image, true, by_code);
+  mkdir(directory(), S_IRWXU);
+  return write_whole(by_code, host) && write_whole(exact, host);
+}
+
+/* The ELF images that a program or library carries. */
+typedef struct images {
+  twin_elf host, gpus[MAX_IMAGES];
+  int gpu_count;
+} images;
+
+static images find_images(const void *bytes) {
+  images found = {0};
+  twin_elf file, image;
+  const Elf64_Shdr *section =
+      twin_elf_open(bytes, &file) ? twin_elf_find_section(&file, ".llvm.offloading") : NULL;
+  if (!section)
+    return found;
+  const char *at = file.bytes + section->sh_offset, *end = at + section->sh_size;
+  while ((at = memmem(at, end - at, "\x10\xff\x10\xad", 4))) {
     const container *header = (const container *)at;
     const container_entry *entry = (const container_entry *)(at + header->entry_offset);
-    twin_elf image;
     if (twin_elf_open(at + entry->image_offset, &image)) {
-      if (image.header->e_machine == EM_X86_64)
-        host = image;
-      else if (count < MAX_IMAGES)
-        images[count++] = image;
+      if (image.header->e_machine == EM_X86_64 || image.header->e_machine == EM_NONE)
+        found.host = image;
+      else if (found.gpu_count < MAX_IMAGES)
+        found.gpus[found.gpu_count++] = image;
     }
     at += header->size;
   }
-  for (int i = 0; host.bytes && i < 2 * count; i++) {
-    char path[PATH_MAX];
-    path_of(&images[i / 2], i % 2, path);
-    if (!write_whole(path, &host))
-      return -1;
-  }
-  return host.bytes ? count : 0;
+  return found;
 }
 
-static void *map_file(const char *path, size_t *size) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return NULL;
-  *size = lseek(file, 0, SEEK_END);
-  void *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
-  return bytes == MAP_FAILED ? NULL : bytes;
-}
-
-int twin_store_file(const char *path) {
+bool twin_hide(const char *path) {
   size_t size;
-  void *bytes = directory() ? map_file(path, &size) : NULL;
+  char *bytes = twin_map_file(path, &size);
   if (!bytes)
-    return -1;
-  mkdir(directory(), S_IRWXU);
-  twin_elf file;
-  const Elf64_Shdr *section =
-      twin_elf_open(bytes, &file) ? twin_elf_find_section(&file, ".llvm.offloading") : NULL;
-  int count = section ? store_section(file.bytes + section->sh_offset, section->sh_size) : 0;
+    return false;
+  images found = find_images(bytes);
   munmap(bytes, size);
-  return count;
+  if (!found.host.bytes || !found.gpu_count)
+    return true;
+  FILE *file = fopen(path, "r+be");
+  if (!file)
+    return false;
+  long offset = found.host.bytes - bytes + (long)offsetof(Elf64_Ehdr, e_machine);
+  bool written = fseek(file, offset, SEEK_SET) == 0 &&
+                 fwrite(&(Elf64_Half){EM_NONE}, sizeof(Elf64_Half), 1, file) == 1;
+  return fclose(file) == 0 && written;
+}
+
+bool twin_store_pair(const char *image_path, const char *twin_path) {
+  size_t size;
+  twin_elf image, host;
+  void *image_bytes = twin_map_file(image_path, &size);
+  void *twin_bytes = twin_map_file(twin_path, &size);
+  return directory() && image_bytes && twin_bytes && twin_elf_open(image_bytes, &image) &&
+         twin_elf_open(twin_bytes, &host) && store(&image, &host);
+}
+
+bool twin_store_file(const char *path) {
+  size_t size;
+  void *bytes = directory() ? twin_map_file(path, &size) : NULL;
+  if (!bytes)
+    return false;
+  images found = find_images(bytes);
+  bool stored = true;
+  for (int i = 0; found.host.bytes && i < found.gpu_count; i++)
+    stored = stored && store(&found.gpus[i], &found.host);
+  munmap(bytes, size);
+  return stored;
 }
 
 static int store_loaded_object(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -127,7 +154,7 @@ static void *read_twin(const twin_elf *image, bool code_only) {
   char path[PATH_MAX];
   path_of(image, code_only, path);
   size_t size;
-  void *bytes = map_file(path, &size);
+  void *bytes = twin_map_file(path, &size);
   if (!bytes)
     return NULL;
   void *copy = malloc(size);
