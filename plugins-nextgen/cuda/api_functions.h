@@ -11,7 +11,6 @@
   X(cuDeviceGetName, char *, int, CUdevice)                                                        \
   X(cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                                     \
   X(cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                               \
-  X(cuDevicePrimaryCtxRelease_v2, CUdevice)                                                        \
   X(cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)                                       \
   X(cuCtxGetCurrent, CUcontext *)                                                                  \
   X(cuCtxSetCurrent, CUcontext)                                                                    \
@@ -27,7 +26,6 @@
   X(cuMemHostUnregister, void *)                                                                   \
   X(cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned)                                 \
   X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                     \
-  X(cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                                  \
   X(cuStreamCreate, CUstream *, unsigned)                                                          \
   X(cuStreamDestroy_v2, CUstream)                                                                  \
   X(cuStreamQuery, CUstream)                                                                       \
@@ -68,7 +66,6 @@
   X(cuGetProcAddress_v2, const char *, void **, int, cuuint64_t, CUdriverProcAddressQueryResult *) \
   X(cuCtxEnablePeerAccess, CUcontext, unsigned)                                                    \
   X(cuCtxDestroy_v2, CUcontext)                                                                    \
-  X(cuDevicePrimaryCtxReset, CUdevice)                                                             \
   X(cuDevicePrimaryCtxReset_v2, CUdevice)                                                          \
   X(cuDeviceGetDefaultMemPool, CUmemoryPool *, CUdevice)                                           \
   X(cuMemAllocPitch_v2, CUdeviceptr *, size_t *, size_t, size_t, unsigned)                         \
@@ -96,6 +93,9 @@
   X(cuLibraryGetKernel, CUkernel *, CUlibrary, const char *)                                       \
   X(cuLibraryGetGlobal, CUdeviceptr *, size_t *, CUlibrary, const char *)                          \
   X(cuLibraryGetManaged, CUdeviceptr *, size_t *, CUlibrary, const char *)                         \
-  X(cuKernelGetFunction, CUfunction *, CUkernel)
+  X(cuKernelGetFunction, CUfunction *, CUkernel)                                                   \
+  X(cuStreamEndCapture, CUstream, CUgraph *)                                                       \
+  X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                                \
+  X(cuMemPoolSetAccess, CUmemoryPool, const CUmemAccessDesc *, size_t)
 
 #endif

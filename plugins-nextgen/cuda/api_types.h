@@ -12,8 +12,6 @@
   X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                   \
   X(CUDA_ERROR_STUB_LIBRARY, 34)                                                                   \
   X(CUDA_ERROR_NO_DEVICE, 100)                                                                     \
-  X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                             \
-  X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                                       \
   X(CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND, 302)                                                \
   X(CUDA_ERROR_INVALID_HANDLE, 400)                                                                \
   X(CUDA_ERROR_NOT_FOUND, 500)                                                                     \
@@ -21,7 +19,6 @@
   X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                               \
   X(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, 701)                                                       \
   X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                                \
-  X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                                                          \
   X(CUDA_ERROR_ASSERT, 710)                                                                        \
   X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                          \
   X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                                 \
@@ -90,6 +87,7 @@ typedef struct CUfunc_st *CUfunction;
 typedef struct CUkern_st *CUkernel;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUgraph_st *CUgraph;
 typedef struct CUmemPoolHandle_st *CUmemoryPool;
 
 #define CU_STREAM_PER_THREAD ((CUstream)0x2) // NOLINT(performance-no-int-to-ptr)

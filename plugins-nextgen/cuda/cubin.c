@@ -1,0 +1,183 @@
+#include "plugins-nextgen/cuda/cubin.h"
+
+#include <string.h>
+
+enum { STT_CUDA_OBJECT = 13, STO_CUDA_KERNEL = 0x10, FIRST_ABI_WITH_WIDE_FLAGS = 8 };
+
+/* .nv.callgraph is a series of pairs, in lists that each begin with (0, list). */
+enum { LIST_CALLS = -1, LIST_ADDRESS_TAKEN = -2, LIST_REFERENCES = -4 };
+
+typedef struct graph_pair {
+  uint32_t from;
+  int32_t to;
+} graph_pair;
+
+/* .nv.info.<kernel> is a series of these, each followed by `value` bytes if its format is sized. */
+typedef struct info_header {
+  uint8_t format, attribute;
+  uint16_t value;
+} info_header;
+
+enum { INFO_SIZED = 4, INFO_PARAMETER = 0x17, INFO_LARGE_PARAMETER = 0x45 };
+
+typedef struct info_parameter {
+  uint32_t index;
+  uint16_t ordinal, offset;
+  uint32_t size_and_flags;
+} info_parameter;
+
+/* Copies the section's bytes at `offset`, if they are all there. */
+static bool read_at(const rr_elf_section *section, uint64_t offset, void *value, size_t size) {
+  if (!section || !section->data || offset + size > section->header.sh_size)
+    return false;
+  memcpy(value, (const char *)section->data + offset, size);
+  return true;
+}
+
+unsigned rr_cubin_capability(const rr_elf *cubin) {
+  bool is_wide = cubin->header.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_WIDE_FLAGS;
+  return cubin->header.e_flags >> (is_wide ? 8 : 0) & 0xff;
+}
+
+static bool is_object_in(const rr_elf_symbol *symbol, const char *section) {
+  unsigned type = ELF64_ST_TYPE(symbol->entry.st_info);
+  return (type == STT_OBJECT || type == STT_CUDA_OBJECT) && symbol->entry.st_size > 0 &&
+         symbol->section && strcmp(symbol->section->name, section) == 0;
+}
+
+bool rr_cubin_is_constant(const rr_elf_symbol *symbol) {
+  return is_object_in(symbol, ".nv.constant3");
+}
+
+bool rr_cubin_is_variable(const rr_elf_symbol *symbol) {
+  return is_object_in(symbol, ".nv.global") || is_object_in(symbol, RR_CUBIN_DATA) ||
+         rr_cubin_is_constant(symbol);
+}
+
+typedef struct graph_cursor {
+  const rr_elf_section *section;
+  uint64_t offset;
+  int32_t list;
+} graph_cursor;
+
+static graph_cursor start_of_graph(const rr_elf *cubin) {
+  return (graph_cursor){.section = rr_elf_find_section(cubin, ".nv.callgraph")};
+}
+
+static bool next_pair(graph_cursor *cursor, graph_pair *pair) {
+  while (read_at(cursor->section, cursor->offset, pair, sizeof *pair)) {
+    cursor->offset += sizeof *pair;
+    if (pair->from != 0)
+      return true;
+    cursor->list = pair->to;
+  }
+  return false;
+}
+
+bool rr_cubin_is_moving_function(const rr_elf *cubin, const rr_elf_symbol *symbol) {
+  /* A function that was compiled into its kernel's section is known by its offset there. */
+  if (ELF64_ST_TYPE(symbol->entry.st_info) != STT_FUNC || !symbol->section ||
+      symbol->entry.st_value != 0 || symbol->entry.st_other & STO_CUDA_KERNEL)
+    return false;
+  graph_pair pair;
+  for (graph_cursor cursor = start_of_graph(cubin); next_pair(&cursor, &pair);)
+    if (cursor.list == LIST_ADDRESS_TAKEN && pair.from == symbol - cubin->symbols.items)
+      return true;
+  return false;
+}
+
+static const rr_elf_symbol *variable_at(const rr_elf *cubin, uint64_t position) {
+  RR_EACH(symbol, &cubin->symbols) {
+    if (is_object_in(symbol, RR_CUBIN_DATA) && position >= symbol->entry.st_value &&
+        position + sizeof(rr_address) <= symbol->entry.st_value + symbol->entry.st_size)
+      return symbol;
+  }
+  return NULL;
+}
+
+const rr_elf_symbol *rr_cubin_find_slot(const rr_elf *cubin, const rr_elf_symbol *function,
+                                        uint64_t *offset) {
+  const rr_elf_section *section = rr_elf_find_section(cubin, RR_CUBIN_DATA_RELOCATIONS);
+  uint64_t wanted = ELF64_R_INFO(function - cubin->symbols.items, R_CUDA_64);
+  Elf64_Rela entry;
+  for (uint64_t at = 0; read_at(section, at, &entry, sizeof entry); at += sizeof entry) {
+    if (entry.r_info != wanted || entry.r_addend != 0)
+      continue;
+    const rr_elf_symbol *variable = variable_at(cubin, entry.r_offset);
+    if (variable) {
+      *offset = entry.r_offset - variable->entry.st_value;
+      return variable;
+    }
+  }
+  return NULL;
+}
+
+static const rr_elf_section *find_kernel_info(const rr_elf *cubin, const char *kernel) {
+  static const char prefix[] = ".nv.info.";
+  RR_EACH(section, &cubin->sections) {
+    if (strncmp(section->name, prefix, sizeof prefix - 1) == 0 &&
+        strcmp(section->name + sizeof prefix - 1, kernel) == 0)
+      return section;
+  }
+  return NULL;
+}
+
+rr_status rr_cubin_read_parameters(const rr_elf *cubin, const char *kernel,
+                                   rr_cuda_parameters *parameters) {
+  const rr_elf_section *section = find_kernel_info(cubin, kernel);
+  info_header header;
+  for (uint64_t at = 0; read_at(section, at, &header, sizeof header);) {
+    at += sizeof header;
+    if (header.format != INFO_SIZED)
+      continue;
+    bool is_large = header.attribute == INFO_LARGE_PARAMETER;
+    info_parameter info;
+    if ((is_large || header.attribute == INFO_PARAMETER) &&
+        read_at(section, at, &info, sizeof info)) {
+      while (parameters->count <= info.ordinal)
+        RR_TRY(RR_PUSH(parameters, (rr_cuda_parameter){0}));
+      uint32_t size = is_large ? info.size_and_flags & 0xffff : info.size_and_flags >> 18;
+      parameters->items[info.ordinal] = (rr_cuda_parameter){info.offset, size};
+    }
+    at += header.value;
+  }
+  return RR_OK;
+}
+
+/* Marks what the marked functions call or take the address of. False once nothing is new. */
+static bool spread(const rr_elf *cubin, bool *is_reached) {
+  bool has_grown = false;
+  graph_pair pair;
+  for (graph_cursor cursor = start_of_graph(cubin); next_pair(&cursor, &pair);) {
+    size_t to = (uint32_t)pair.to;
+    if ((cursor.list == LIST_CALLS || cursor.list == LIST_REFERENCES) &&
+        rr_max(pair.from, to) < cubin->symbols.count && is_reached[pair.from] && !is_reached[to])
+      has_grown = is_reached[to] = true;
+  }
+  return has_grown;
+}
+
+/* The index of a function, whether or not the image defines it; 0 if there is none. */
+static size_t index_of(const rr_elf *cubin, const char *name) {
+  for (size_t i = 1; i < cubin->symbols.count; i++)
+    if (strcmp(cubin->symbols.items[i].name, name) == 0)
+      return i;
+  return 0;
+}
+
+rr_status rr_cubin_keeps_heap_memory(const rr_elf *cubin, const char *kernel, bool *keeps) {
+  size_t allocator = index_of(cubin, "malloc");
+  *keeps = false;
+  /* An allocator that the image defines itself works on memory that is captured. */
+  if (allocator == 0 || cubin->symbols.items[allocator].section)
+    return RR_OK;
+  bool *is_reached = calloc(cubin->symbols.count, sizeof *is_reached);
+  if (!is_reached)
+    return RR_OUT_OF_MEMORY();
+  is_reached[index_of(cubin, kernel)] = true;
+  while (spread(cubin, is_reached))
+    continue;
+  *keeps = is_reached[allocator] && !is_reached[index_of(cubin, "free")];
+  free(is_reached);
+  return RR_OK;
+}

@@ -1,0 +1,43 @@
+/* What NVIDIA's ELF files say beyond the standard. */
+#ifndef RR_CUDA_CUBIN_H
+#define RR_CUDA_CUBIN_H
+
+#include "plugins-nextgen/common/elf_file.h"
+
+#define RR_CUBIN_DATA ".nv.global.init"
+#define RR_CUBIN_DATA_RELOCATIONS ".rela" RR_CUBIN_DATA
+
+enum { R_CUDA_64 = 2, R_CUDA_G64 = 4 }; /* a function's address; a variable's generic one */
+
+typedef struct rr_cuda_parameter {
+  uint32_t offset, size;
+} rr_cuda_parameter;
+
+typedef RR_ARRAY(rr_cuda_parameter) rr_cuda_parameters;
+
+/* 90 for sm_90. */
+unsigned rr_cubin_capability(const rr_elf *cubin);
+
+/* Code runs on its own generation, from its own revision on. */
+static inline bool rr_cubin_runs_on(unsigned code, unsigned device) {
+  return code / 10 == device / 10 && code <= device;
+}
+
+bool rr_cubin_is_variable(const rr_elf_symbol *symbol);
+/* A variable that lives in the bank of __constant__ data. */
+bool rr_cubin_is_constant(const rr_elf_symbol *symbol);
+/* A function whose address is taken, and differs from run to run. */
+bool rr_cubin_is_moving_function(const rr_elf *cubin, const rr_elf_symbol *symbol);
+
+/* Finds a variable that is initialised with the address of `function`, `offset` bytes in. */
+const rr_elf_symbol *rr_cubin_find_slot(const rr_elf *cubin, const rr_elf_symbol *function,
+                                        uint64_t *offset);
+
+rr_status rr_cubin_read_parameters(const rr_elf *cubin, const char *kernel,
+                                   rr_cuda_parameters *parameters);
+
+/* Whether the kernel can call malloc and cannot call free. The OpenMP device runtime always has
+ * the two together, so such memory is the program's, and outlives the launch. */
+rr_status rr_cubin_keeps_heap_memory(const rr_elf *cubin, const char *kernel, bool *keeps);
+
+#endif

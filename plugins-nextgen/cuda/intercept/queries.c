@@ -1,0 +1,86 @@
+/* The driver knows the arena as a few large pieces. The program is told of its own allocations. */
+#include "plugins-nextgen/common/intercept/recorder.h"
+#include "plugins-nextgen/common/settings.h"
+#include "plugins-nextgen/cuda/intercept/contexts.h"
+#include "plugins-nextgen/cuda/intercept/hooks.h"
+#include "plugins-nextgen/cuda/intercept/late_frees.h"
+#include "plugins-nextgen/cuda/memory.h"
+
+#include <string.h>
+
+typedef struct allocation {
+  rr_cuda_device *device;
+  rr_address start;
+  uint64_t size;
+} allocation;
+
+/* MPI libraries share the range that they are told of, and add an offset themselves. Told of the
+ * fallback arena's whole block, they share it with any rank, recorded or not (ipc.c). */
+static bool keeps_drivers_view(rr_cuda_device *device, rr_address address) {
+  uint32_t rank = 0, size = 0, local_rank = 0;
+  return !rr_cuda_is_mapped(device, address) && rr_launcher_rank(&rank, &size, &local_rank);
+}
+
+static bool find(rr_address address, allocation *found) {
+  rr_device *device = NULL;
+  if (!rr_recorder_find_allocation(address, &device, &found->start, &found->size) ||
+      device->ops != &rr_cuda_ops)
+    return false;
+  found->device = rr_cuda_device_of(device);
+  return !keeps_drivers_view(found->device, address);
+}
+
+CUresult rr_hook_cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
+  rr_cuda_collect_late_frees();
+  size_t available = 0, total = 0;
+  CUresult result = rr_cuda.cuMemGetInfo_v2(&available, &total);
+  if (result != CUDA_SUCCESS)
+    return result;
+  rr_cuda_device *device = rr_recorder_captures() ? rr_cuda_current_device() : NULL;
+  if (device)
+    rr_recorder_adjust_memory_info(&device->base, &available, &total);
+  if (free_bytes)
+    *free_bytes = available;
+  if (total_bytes)
+    *total_bytes = total;
+  return result;
+}
+
+CUresult rr_hook_cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdeviceptr pointer) {
+  allocation found;
+  if (!find(pointer, &found))
+    return rr_cuda.cuMemGetAddressRange_v2(start, size, pointer);
+  if (start)
+    *start = found.start;
+  if (size)
+    *size = found.size;
+  return CUDA_SUCCESS;
+}
+
+static void correct(const allocation *found, CUpointer_attribute attribute, void *value) {
+  if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+    memcpy(value, &found->start, sizeof found->start);
+  else if (attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+    memcpy(value, &found->size, sizeof found->size);
+  else if (attribute == CU_POINTER_ATTRIBUTE_CONTEXT) /* mapped memory belongs to none */
+    *(CUcontext *)value = found->device->context;
+}
+
+CUresult rr_hook_cuPointerGetAttribute(void *value, CUpointer_attribute attribute,
+                                       CUdeviceptr pointer) {
+  CUresult result = rr_cuda.cuPointerGetAttribute(value, attribute, pointer);
+  allocation found;
+  if (result == CUDA_SUCCESS && find(pointer, &found))
+    correct(&found, attribute, value);
+  return result;
+}
+
+CUresult rr_hook_cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
+                                        void **values, CUdeviceptr pointer) {
+  CUresult result = rr_cuda.cuPointerGetAttributes(count, attributes, values, pointer);
+  allocation found;
+  if (result == CUDA_SUCCESS && find(pointer, &found))
+    for (unsigned i = 0; i < count; i++)
+      correct(&found, attributes[i], values[i]);
+  return result;
+}
