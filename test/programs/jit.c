@@ -1,5 +1,5 @@
-/* Its image is bitcode, which the runtime compiles. `jit-twin` is the same program compiled ahead
- * of time, which gives the simulators their twin. */
+/* Built as `jit-bitcode`, its image is bitcode, which the runtime compiles. The simulators take its
+ * twin from the ordinary build. */
 // BACKENDS: cuda amdgpu
 #include "program.h"
 
