@@ -150,12 +150,17 @@ static rr_status store_ranges(conversion *import, rr_list *list) {
                        list);
 }
 
-/* An output may be longer than the input: another thread can allocate while the kernel runs. */
 static rr_status read_output(conversion *import, const raw_file *raw) {
   rr_launch *launch = import->launch;
   if (raw->size < launch->arena_size)
     return RR_FAIL(RR_ERR_DAMAGED, "%s is truncated: it has %" PRIu64 " bytes, the input %" PRIu64,
                    raw->path, raw->size, launch->arena_size);
+  if (raw->size > launch->arena_size)
+    return RR_FAIL(RR_ERR_DAMAGED,
+                   "the .record_input is truncated, or memory was allocated while the kernel ran: "
+                   "it has %" PRIu64 " bytes, the output %" PRIu64 "; in the second case, move %s "
+                   "away to replay without verifying",
+                   launch->arena_size, raw->size, raw->path);
   if (launch->arena_size)
     RR_TRY(store_part(import, raw, 0, launch->arena_size, &import->ranges.items[0].content));
   launch->has_output = true;

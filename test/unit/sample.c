@@ -56,6 +56,7 @@ static rr_status describe_kernel(rr_launch *launch) {
   RR_TRY(rr_copy_text(&launch->file, "simulation.c"));
   RR_TRY(rr_copy_text(&launch->backend, "cuda"));
   RR_TRY(rr_copy_text(&launch->architecture, "sm_90"));
+  RR_TRY(rr_copy_text(&launch->device_name, "A GPU"));
   rr_argument x = {.kind = RR_ARGUMENT_POINTER, .anchor = SAMPLE_X, .mapped_size = SAMPLE_X_SIZE};
   rr_argument y = {.kind = RR_ARGUMENT_POINTER, .anchor = SAMPLE_Y, .type = RR_TYPE_F64};
   RR_TRY(add_argument(launch, (rr_argument){.kind = RR_ARGUMENT_ENVIRONMENT}, NULL, UINT64_MAX));
