@@ -97,7 +97,7 @@ static rr_status parse_text(const char *path, const char *text, size_t size, boo
                    "%s is not a recorded launch, or is damaged: it does not begin as JSON does; a "
                    "launch is one of the .json files in a recording's directory",
                    path);
-  bool is_cut = json_error_code(&error) == json_error_premature_end_of_input;
+  bool is_cut = (size_t)error.position >= size - skip;
   return RR_FAIL(RR_ERR_DAMAGED, "%s is %s: line %d: %s", path, is_cut ? "truncated" : "damaged",
                  error.line, error.text);
 }

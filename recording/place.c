@@ -50,20 +50,12 @@ static rr_address target_of(const rr_launch *launch, const rr_argument *argument
   return argument->size == sizeof(rr_address) ? rr_argument_word(launch, argument) : 0;
 }
 
-/* Of the arguments that point into the place, the one that begins last at or before `address`, or
- * else the one that begins first. */
-static const rr_argument *argument_of(const rr_launch *launch, const rr_place *place,
-                                      rr_address address) {
-  const rr_argument *best = NULL;
+static const rr_argument *argument_into(const rr_launch *launch, const rr_place *place) {
   RR_EACH(argument, &launch->arguments) {
-    rr_address target = target_of(launch, argument);
-    if (!holds(place->address, place->size, target))
-      continue;
-    rr_address rival = best ? target_of(launch, best) : 0;
-    if (!best || (rival > address ? target < rival : target > rival && target <= address))
-      best = argument;
+    if (holds(place->address, place->size, target_of(launch, argument)))
+      return argument;
   }
-  return best;
+  return NULL;
 }
 
 static void name_after_argument(const rr_launch *launch, const rr_argument *argument,
@@ -77,24 +69,24 @@ static void name_after_argument(const rr_launch *launch, const rr_argument *argu
     place->type = argument->type;
 }
 
-/* Where arguments cut a range that no variable describes, as they cut LLVM's raw arena, each has
- * the memory up to the next. */
-static void narrow_to_argument(const rr_launch *launch, const rr_argument *argument,
-                               rr_place *place) {
-  rr_address target = target_of(launch, argument), end = place->address + place->size;
-  bool is_first = true;
-  RR_EACH(other, &launch->arguments) {
-    rr_address cut = target_of(launch, other);
-    if (cut > target && cut < end)
-      end = cut;
-    if (cut >= place->address && cut < target)
-      is_first = false;
+/* Arguments cut a range that no variable describes, as they cut LLVM's raw arena: each has the
+ * memory up to the next. Gives the argument whose part holds `address`, if there is one. */
+static const rr_argument *cut_by_arguments(const rr_launch *launch, rr_address address,
+                                           rr_place *place) {
+  const rr_argument *owner = NULL;
+  rr_address end = place->address + place->size;
+  RR_EACH(argument, &launch->arguments) {
+    rr_address target = target_of(launch, argument);
+    if (target > address) {
+      end = rr_min(end, target);
+    } else if (owner ? target > place->address : target >= place->address) {
+      owner = argument;
+      place->address = target;
+      place->base = rr_argument_word(launch, argument);
+    }
   }
-  if (!is_first)
-    place->address = target;
   place->size = end - place->address;
-  bool has_base = argument->kind == RR_ARGUMENT_POINTER && target == place->address;
-  place->base = has_base ? rr_argument_word(launch, argument) : place->address;
+  return owner;
 }
 
 /* The place of a variable in a range, or without one, of `address`. */
@@ -109,7 +101,9 @@ static void describe(const rr_recording *recording, const rr_range *range,
     place->type = variable->type;
   }
   const rr_symbol *global = global_of(recording, range);
-  const rr_argument *argument = argument_of(&recording->launch, place, address);
+  const rr_argument *argument = variable || global
+                                    ? argument_into(&recording->launch, place)
+                                    : cut_by_arguments(&recording->launch, address, place);
   if (global && place->type == RR_TYPE_UNKNOWN && place->size == global->size)
     place->type = global->type;
   if (variable && variable->name[0]) {
@@ -118,8 +112,6 @@ static void describe(const rr_recording *recording, const rr_range *range,
     snprintf(place->name, sizeof place->name, "%s", global->name);
   } else if (argument) {
     name_after_argument(&recording->launch, argument, place);
-    if (!variable)
-      narrow_to_argument(&recording->launch, argument, place);
   } else {
     snprintf(place->name, sizeof place->name, ALLOCATION_PREFIX "0x%" PRIx64, place->address);
   }

@@ -27,8 +27,8 @@ rr_status rr_recording_read(const rr_recording *recording, const rr_ranges *rang
                             rr_address address, void *data, uint64_t size);
 
 /* The best name for the memory at an address: the smallest mapped variable that holds it, else the
- * global, else the argument that points into its range, else the range itself. An argument's
- * number is its index in launch.arguments. */
+ * global, else the nearest argument that points below it in its range, else the range itself. An
+ * argument's number is its index in launch.arguments. */
 typedef struct rr_place {
   char name[160];     /* "y", "argument 2", "allocation 0x200084000000" */
   rr_address address; /* first byte */

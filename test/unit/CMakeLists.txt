@@ -4,7 +4,7 @@ file(GLOB support CONFIGURE_DEPENDS *.c)
 list(FILTER support EXCLUDE REGEX "_test\\.c$")
 
 add_library(rr_unit STATIC ${support})
-target_link_libraries(rr_unit PUBLIC rr_devices)
+target_link_libraries(rr_unit PUBLIC rr_tools)
 target_compile_definitions(rr_unit PUBLIC RR_FIXTURES="${PROJECT_SOURCE_DIR}/test/fixtures")
 
 foreach(source IN LISTS tests)

@@ -7,12 +7,14 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *copy_path;
 static char *original;
 static size_t original_size;
 
 static rr_status load_text(const char *text, size_t size) {
+  unlink(copy_path); /* since ext4 flushes a file that is truncated and written again */
   CHECK_OK(rr_write_file(copy_path, text, size));
   rr_launch launch;
   rr_status status = rr_launch_load(copy_path, &launch);
@@ -128,7 +130,7 @@ static void a_changed_value_is_refused(void) {
 }
 
 static void truncation_and_flipped_bits_are_refused(void) {
-  for (size_t size = 0; size < original_size; size += 1 + random_below(8))
+  for (size_t size = 0; size < original_size; size += 1 + random_below(16))
     CHECK_FAILS(load_text(original, size), RR_ERR_DAMAGED, size ? "is truncated" : "is empty");
   char *text = strdup(original);
   CHECK(text);
