@@ -96,6 +96,16 @@ void rr_worker_set_deadline(uint64_t nanoseconds) {
     send_message(parent_socket, MESSAGE_DEADLINE, nanoseconds, NULL, 0);
 }
 
+static void end_job(rr_status status) {
+  size_t size = status == RR_OK ? 0 : strlen(rr_error());
+  send_message(parent_socket, MESSAGE_END, status, rr_error(), size);
+}
+
+void rr_worker_give_up(rr_status status) {
+  end_job(status);
+  _exit(1);
+}
+
 static _Noreturn void serve(const rr_worker *worker, int socket, pid_t parent) {
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
     _exit(1);
@@ -108,7 +118,7 @@ static _Noreturn void serve(const rr_worker *worker, int socket, pid_t parent) {
   while (receive_message(socket, NULL, &job) == RR_OK) {
     rr_status status = worker->run_job(worker->context, job.bytes.items, job.header.size);
     (void)fflush(stdout);
-    send_message(socket, MESSAGE_END, status, rr_error(), status == RR_OK ? 0 : strlen(rr_error()));
+    end_job(status);
   }
   _exit(0);
 }

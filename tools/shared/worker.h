@@ -41,5 +41,7 @@ rr_status rr_worker_send(const void *data, size_t size);
 /* The parent kills the child unless the job ends, or calls this again, within that time. 0, with
  * which each job starts, sets no limit. Does nothing outside a worker. */
 void rr_worker_set_deadline(uint64_t nanoseconds);
+/* Ends the job with this error and rr_error(), and the child with it. Any thread may call it. */
+_Noreturn void rr_worker_give_up(rr_status status);
 
 #endif

@@ -1,0 +1,126 @@
+#include "tools/shared/embedded_images.h"
+
+#include "plugins-nextgen/common/elf_file.h"
+
+#include <string.h>
+
+/* Version 1 of LLVM's wrapper around one image. Offsets count from the start of the header. */
+typedef struct wrapper_header {
+  char magic[4];
+  uint32_t version;
+  uint64_t size, entry_offset, entry_size;
+} wrapper_header;
+
+typedef struct wrapper_entry {
+  uint16_t image_kind, offload_kind;
+  uint32_t flags;
+  uint64_t strings_offset, string_count; /* pairs of offsets: of a key, and of its value */
+  uint64_t image_offset, image_size;
+} wrapper_entry;
+
+static const char wrapper_magic[] = "\x10\xff\x10\xad";
+
+typedef struct bytes {
+  const char *data;
+  size_t size;
+} bytes;
+
+static bool holds(bytes whole, uint64_t offset, uint64_t size) {
+  return offset <= whole.size && size <= whole.size - offset;
+}
+
+static bool copy_out(bytes whole, uint64_t offset, void *target, size_t size) {
+  return holds(whole, offset, size) && memcpy(target, whole.data + offset, size);
+}
+
+/* The NUL after the file ends any string. */
+static const char *wrapper_string(bytes wrapper, const wrapper_entry *entry, const char *key) {
+  uint64_t pair[2];
+  for (uint64_t i = 0; i < entry->string_count && entry->strings_offset < wrapper.size; i++) {
+    if (!copy_out(wrapper, entry->strings_offset + i * sizeof pair, pair, sizeof pair) ||
+        pair[0] >= wrapper.size || pair[1] >= wrapper.size)
+      break;
+    if (strcmp(wrapper.data + pair[0], key) == 0)
+      return wrapper.data + pair[1];
+  }
+  return "";
+}
+
+/* Each of these looks at what starts at `rest`, and sets *length if that is what it knows. */
+typedef rr_status (*image_reader)(bytes rest, const rr_device_ops *ops, rr_embedded_images *images,
+                                  size_t *length);
+
+static rr_status read_wrapper(bytes rest, const rr_device_ops *ops, rr_embedded_images *images,
+                              size_t *length) {
+  wrapper_header header;
+  wrapper_entry entry;
+  if (!copy_out(rest, 0, &header, sizeof header) || header.version != 1 || header.size > rest.size)
+    return RR_OK;
+  rest.size = header.size;
+  if (!copy_out(rest, header.entry_offset, &entry, sizeof entry) ||
+      !holds(rest, entry.image_offset, entry.image_size))
+    return RR_OK;
+  *length = header.size;
+  if (strncmp(wrapper_string(rest, &entry, "triple"), ops->triple, strlen(ops->triple)) != 0)
+    return RR_OK;
+  return RR_PUSH(images, (rr_embedded_image){.code = rest.data + entry.image_offset,
+                                             .size = entry.image_size,
+                                             .architecture = wrapper_string(rest, &entry, "arch")});
+}
+
+static rr_status read_elf(bytes rest, const rr_device_ops *ops, rr_embedded_images *images,
+                          size_t *length) {
+  Elf64_Ehdr header;
+  rr_elf elf;
+  if (!copy_out(rest, 0, &header, sizeof header) || header.e_machine != ops->elf_machine ||
+      rr_elf_open(rest.data, rest.size, &elf) != RR_OK)
+    return RR_OK;
+  rr_elf_close(&elf);
+  *length = rr_min(rr_elf_size(rest.data), rest.size);
+  return RR_PUSH(images,
+                 (rr_embedded_image){.code = rest.data, .size = *length, .architecture = ""});
+}
+
+static rr_status scan(bytes rest, const char *magic, image_reader read, const rr_device_ops *ops,
+                      rr_embedded_images *images) {
+  for (const char *found; (found = memmem(rest.data, rest.size, magic, 4));) {
+    rest = (bytes){found, rest.size - (size_t)(found - rest.data)};
+    size_t length = 1;
+    RR_TRY(read(rest, ops, images, &length));
+    length = rr_max(length, 1);
+    rest = (bytes){rest.data + length, rest.size - length};
+  }
+  return RR_OK;
+}
+
+/* A program for the host has the host device's machine too, but is no image. */
+static bool may_be_image(bytes file, const rr_device_ops *ops) {
+  if (!rr_is_elf(file.data, file.size))
+    return !ops->is_host || (file.size >= 2 && memcmp(file.data, "BC", 2) == 0);
+  rr_elf elf;
+  if (rr_elf_open(file.data, file.size, &elf) != RR_OK)
+    return false;
+  bool may_be = elf.header.e_machine == ops->elf_machine && elf.header.e_type != ET_REL &&
+                !rr_elf_find_section(&elf, ".llvm.offloading") &&
+                !rr_elf_find_section(&elf, ".interp");
+  rr_elf_close(&elf);
+  return may_be;
+}
+
+rr_status rr_find_embedded_images(const void *file, size_t size, const rr_device_ops *ops,
+                                  rr_embedded_images *images) {
+  bytes whole = {file, size};
+  RR_TRY(scan(whole, wrapper_magic, read_wrapper, ops, images));
+  bool is_host_file = size >= sizeof(Elf64_Ehdr) && rr_is_elf(file, size) &&
+                      ((const Elf64_Ehdr *)file)->e_machine == EM_X86_64;
+  if (images->count == 0 && size > 0 && (is_host_file || memcmp(file, wrapper_magic, 1) == 0))
+    RR_TRY(scan((bytes){whole.data + 1, size - 1}, ELFMAG, read_elf, ops, images));
+  if (images->count == 0 && size > 0 && may_be_image(whole, ops))
+    RR_TRY(RR_PUSH(images, (rr_embedded_image){.code = file, .size = size, .architecture = ""}));
+  if (images->count == 0)
+    return RR_FAIL(RR_ERR_INVALID,
+                   "it holds no image for %s; give a device image, or the program or library "
+                   "linked for that target",
+                   ops->triple);
+  return RR_OK;
+}

@@ -1,0 +1,230 @@
+#include "tools/shared/kernel_match.h"
+
+#include "plugins-nextgen/common/elf_file.h"
+#include "recording/base/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PREFIX "__omp_offloading_"
+
+enum { MAX_LISTED = 6 };
+
+/* Parts of a symbol, as offsets: the ids end where the function begins. */
+typedef struct region {
+  char *symbol;
+  size_t function, function_end;
+  uint32_t line, count;
+} region;
+
+typedef RR_ARRAY(region) regions;
+
+/* Where the decimal number that ends at `end` begins. */
+static size_t digits_before(const char *text, size_t end) {
+  while (end > 0 && isdigit((unsigned char)text[end - 1]))
+    end--;
+  return end;
+}
+
+static bool parse(const char *symbol, size_t length, region *parts) {
+  size_t at = strlen(PREFIX);
+  if (length <= at || memcmp(symbol, PREFIX, at) != 0)
+    return false;
+  for (int id = 0; id < 2; id++) {
+    while (at < length && isxdigit((unsigned char)symbol[at]))
+      at++;
+    if (at == length || symbol[at++] != '_')
+      return false;
+  }
+  *parts = (region){.function = at};
+  size_t end = length;
+  size_t number = digits_before(symbol, end);
+  if (number < end && number > at && symbol[number - 1] == '_') {
+    parts->count = (uint32_t)strtoul(symbol + number, NULL, 10);
+    end = number - 1;
+    number = digits_before(symbol, end);
+  }
+  if (number == end || number < at + 2 || memcmp(symbol + number - 2, "_l", 2) != 0)
+    return false;
+  parts->function_end = number - 2;
+  parts->line = (uint32_t)strtoul(symbol + number, NULL, 10);
+  return true;
+}
+
+uint32_t rr_region_line(const char *symbol) {
+  region parts;
+  return parse(symbol, strlen(symbol), &parts) ? parts.line : 0;
+}
+
+static rr_status add_region(regions *found, const char *symbol, size_t length) {
+  region parts;
+  if (!parse(symbol, length, &parts))
+    return RR_OK;
+  RR_TRY(RR_RESERVE(found, found->count + 1));
+  parts.symbol = strndup(symbol, length);
+  if (!parts.symbol)
+    return RR_OUT_OF_MEMORY();
+  found->items[found->count++] = parts;
+  return RR_OK;
+}
+
+static rr_status list_from_elf(rr_code code, regions *found) {
+  rr_elf elf;
+  RR_TRY(rr_elf_open(code.data, code.size, &elf));
+  rr_status status = RR_OK;
+  RR_EACH(symbol, &elf.symbols) {
+    if (status == RR_OK && symbol->section && ELF64_ST_TYPE(symbol->entry.st_info) == STT_FUNC &&
+        ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
+      status = add_region(found, symbol->name, strlen(symbol->name));
+  }
+  rr_elf_close(&elf);
+  return status;
+}
+
+/* In assembly a kernel's name follows the word that declares it, and its parameter list follows. */
+static rr_status list_from_text(rr_code code, regions *found) {
+  static const char declaration[] = ".entry " PREFIX;
+  const char *end = (const char *)code.data + code.size;
+  for (const char *at = code.data;
+       (at = memmem(at, (size_t)(end - at), declaration, strlen(declaration)));) {
+    const char *symbol = at + strlen(".entry ");
+    at = memchr(symbol, '(', (size_t)(end - symbol));
+    if (!at)
+      break;
+    RR_TRY(add_region(found, symbol, (size_t)(at - symbol)));
+  }
+  return RR_OK;
+}
+
+static int compare_places(const void *left, const void *right) {
+  const region *a = left;
+  const region *b = right;
+  if (a->line != b->line)
+    return a->line < b->line ? -1 : 1;
+  if (a->count != b->count)
+    return a->count < b->count ? -1 : 1;
+  return strcmp(a->symbol, b->symbol);
+}
+
+static rr_status list_regions(rr_code code, regions *found) {
+  RR_TRY(rr_is_elf(code.data, code.size) ? list_from_elf(code, found)
+                                         : list_from_text(code, found));
+  RR_SORT(found, compare_places);
+  return RR_OK;
+}
+
+static void clear_regions(regions *found) {
+  RR_EACH(item, found) {
+    free(item->symbol);
+  }
+  RR_CLEAR(found);
+}
+
+typedef bool (*region_test)(const region *candidate, const region *wanted);
+
+static bool same_function(const region *a, const region *b) {
+  size_t length = a->function_end - a->function;
+  return length == b->function_end - b->function &&
+         memcmp(a->symbol + a->function, b->symbol + b->function, length) == 0;
+}
+
+static bool same_file(const region *a, const region *b) {
+  return a->function == b->function && memcmp(a->symbol, b->symbol, a->function) == 0;
+}
+
+static bool same_line(const region *a, const region *b) {
+  return a->line == b->line;
+}
+
+static size_t count_passing(const regions *found, region_test test, const region *wanted) {
+  size_t count = 0;
+  for (size_t i = 0; i < found->count; i++)
+    count += test(&found->items[i], wanted);
+  return count;
+}
+
+/* Keeps the regions that pass, unless none does. */
+static bool narrow(regions *found, region_test test, const region *wanted) {
+  if (count_passing(found, test, wanted) == 0)
+    return false;
+  size_t kept = 0;
+  for (size_t i = 0; i < found->count; i++) {
+    if (test(&found->items[i], wanted))
+      found->items[kept++] = found->items[i];
+    else
+      free(found->items[i].symbol);
+  }
+  found->count = kept;
+  return true;
+}
+
+static rr_status refuse(const char *problem, const regions *candidates) {
+  if (candidates->count == 0)
+    return RR_FAIL(RR_ERR_INVALID, "it has no target regions");
+  char list[768] = "";
+  for (size_t i = 0; i < candidates->count && i <= MAX_LISTED; i++) {
+    size_t used = strlen(list);
+    (void)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "",
+                   i < MAX_LISTED ? candidates->items[i].symbol : "...");
+  }
+  return RR_FAIL(RR_ERR_INVALID, "%s; choose with --image-kernel LINE or SYMBOL among %s", problem,
+                 list);
+}
+
+static rr_status match_by_line(const region *wanted, regions *new, uint32_t line, char **match) {
+  if (!narrow(new, same_line, &(region){.line = line}))
+    return refuse("no target region is on that line", new);
+  narrow(new, same_function, wanted);
+  if (new->count > 1)
+    return refuse("several target regions are on that line", new);
+  return rr_copy_text(match, new->items[0].symbol);
+}
+
+static rr_status match_by_order(const region *wanted, regions *old, regions *new, char **match) {
+  char problem[512];
+  int length = (int)rr_min(wanted->function_end - wanted->function, 300);
+  const char *function = wanted->symbol + wanted->function;
+  if (!narrow(new, same_function, wanted)) {
+    (void)snprintf(problem, sizeof problem, "no target region is in a function named %.*s", length,
+                   function);
+    return refuse(problem, new);
+  }
+  narrow(old, same_function, wanted);
+  bool was_in_one_file = count_passing(old, same_file, wanted) == old->count;
+  narrow(old, same_file, wanted);
+  /* Static functions of one name, in several files, can be told apart only by an unchanged id. */
+  if (!narrow(new, same_file, wanted) &&
+      (!was_in_one_file || count_passing(new, same_file, &new->items[0]) != new->count))
+    return refuse("several files have a function of this kernel's name", new);
+  for (size_t i = 0; i < old->count && old->count == new->count; i++)
+    if (strcmp(old->items[i].symbol, wanted->symbol) == 0)
+      return rr_copy_text(match, new->items[i].symbol);
+  (void)snprintf(problem, sizeof problem,
+                 "the number of target regions in %.*s went from %zu to %zu", length, function,
+                 old->count, new->count);
+  return refuse(problem, new);
+}
+
+rr_status rr_match_kernel(const char *kernel, rr_code recorded, rr_code rebuilt, const char *choice,
+                          char **match) {
+  *match = NULL;
+  region wanted;
+  uint64_t line = 0;
+  if (choice && rr_parse_number(choice, &line) != RR_OK)
+    return rr_copy_text(match, choice);
+  if (!parse(kernel, strlen(kernel), &wanted))
+    return rr_copy_text(match, kernel);
+  wanted.symbol = (char *)kernel;
+  regions old = {0};
+  regions new = {0};
+  rr_status status = list_regions(recorded, &old);
+  if (status == RR_OK)
+    status = list_regions(rebuilt, &new);
+  if (status == RR_OK)
+    status = choice ? match_by_line(&wanted, &new, (uint32_t)rr_min(line, UINT32_MAX), match)
+                    : match_by_order(&wanted, &old, &new, match);
+  clear_regions(&old);
+  clear_regions(&new);
+  return status;
+}
