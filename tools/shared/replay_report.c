@@ -175,6 +175,9 @@ json_t *rr_replay_json(const rr_replay *replay, const char *path, rr_outcome out
     return report;
   json_object_set_new(report, "recorded_time_ns",
                       launch->finished ? rr_json_count(launch->time_ns) : json_null());
+  json_object_set_new(report, "replay_device",
+                      replay->replayer ? json_integer(rr_replayer_device(replay->replayer)->ordinal)
+                                       : json_null());
   add_trial(report, &replay->trial);
   json_object_set_new(report, "relocations", moves_json(replay));
   json_object_set_new(report, "guesses", rr_json_count(guesses(replay)));

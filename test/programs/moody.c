@@ -1,0 +1,109 @@
+/* Kernels for the tests of the replay tools. On the host device a kernel can read the environment,
+ * so MOOD makes it misbehave in a replay although it did not when recorded. */
+// BACKENDS: host
+#include "program.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum { COUNT = 64, CHUNK_WORDS = 8192 };
+
+static int is_mood(const char *mood) {
+  const char *current = getenv("MOOD");
+  return current && strcmp(current, mood) == 0;
+}
+
+static int descend(volatile int *above) {
+  volatile int here = *above + 1;
+  return here ? descend(&here) + here : 0;
+}
+
+static void overflow_a_worker(void) {
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1)
+    descend(&(volatile int){0});
+}
+
+/* True in the process's second call only. */
+static int is_second_call(void) {
+  const char *calls = getenv("CALLS");
+  int is_second = calls && *calls == '1';
+  setenv("CALLS", calls ? "2" : "1", 1);
+  return is_second;
+}
+
+static void misbehave(double *y, int *divisor) {
+  if (is_mood("segv"))
+    *(volatile int *)0x1238 = 1; // the wild store
+  if (is_mood("divide"))
+    *divisor = COUNT / *(volatile int *)divisor; // the division
+  if (is_mood("trap"))
+    __builtin_trap();
+  if (is_mood("abort"))
+    abort(); // the call of abort
+  if (is_mood("overflow"))
+    descend(&(volatile int){0});
+  if (is_mood("worker-overflow"))
+    overflow_a_worker();
+  if (is_mood("overrun"))
+    y[COUNT] = 1; // the overrun
+  if (is_mood("wrong") || (is_mood("once") && is_second_call()))
+    y[17] += 0.25;
+  if (is_mood("rounding"))
+    y[17] *= 1 + 0x1p-52;
+  if (is_mood("chatty"))
+    puts("hello from the kernel");
+  if (is_mood("exit"))
+    _exit(0);
+  if (is_mood("kill-parent"))
+    kill(getppid(), SIGKILL);
+  while (is_mood("hang") || is_mood("kill-parent"))
+    usleep(1000);
+}
+
+static void steady(double *y) {
+#pragma omp target map(tofrom : y[0 : COUNT])
+  y[0] += 1;
+}
+
+static void unsteady(double *y, double *neighbour) {
+  int divisor = 0;
+#pragma omp target map(tofrom : y[0 : COUNT], neighbour[0 : COUNT]) // the unsteady region
+  {
+    for (int i = 0; i < COUNT; i++)
+      neighbour[i] = y[i] = i;
+    misbehave(y, &divisor);
+  }
+}
+
+/* Launches 2, 3 and 4 are the same kernel, of which `--launches all` keeps each. */
+static void moods(void) {
+  static double y[COUNT], neighbour[COUNT];
+  unsteady(y, neighbour);
+  for (int i = 0; i < 3; i++)
+    steady(y);
+  EXPECT(y[0] == 3);
+}
+
+/* A pair of indices that reads as a pointer into the arena. */
+static void lookalike(void) {
+  long *cell = omp_target_alloc(sizeof *cell, omp_get_default_device());
+  int pair[2] = {(int)(uintptr_t)cell, (int)((uintptr_t)cell >> 32)};
+  long sum = 0;
+#pragma omp target map(to : pair) map(from : sum)
+  sum = (long)pair[0] + pair[1];
+  EXPECT(sum == (long)pair[0] + pair[1]);
+}
+
+/* Follows one index in a table of 16 chunks, far out of bounds. */
+static void bad_index(void) {
+  static long table[16 * CHUNK_WORDS], unused[16 * CHUNK_WORDS], cells[COUNT];
+  for (long i = 0; i < 16 * CHUNK_WORDS; i++)
+    table[i] = unused[i] = i * 0x9e3779b9 % COUNT;
+  table[11 * CHUNK_WORDS] = 1L << 36;
+#pragma omp target data map(to : unused)
+#pragma omp target
+  cells[table[11 * CHUNK_WORDS]]++;
+}
+
+MAIN(CASE(moods), CASE(lookalike), CASE(bad_index))
