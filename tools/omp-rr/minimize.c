@@ -1,5 +1,5 @@
 /* omp-rr minimize: leaves out of a launch whatever its replay does not miss. */
-#include "tools/omp-rr/minimize_bisect.h"
+#include "tools/shared/bisect.h"
 #include "tools/omp-rr/minimize_plan.h"
 #include "tools/omp-rr/minimize_probe.h"
 #include "tools/omp-rr/minimize_staging.h"

@@ -1,4 +1,4 @@
-#include "tools/omp-rr/minimize_bisect.h"
+#include "tools/shared/bisect.h"
 
 #include "recording/base/array.h"
 

@@ -1,6 +1,6 @@
 /* Finds which of many items can be done without, by trying to drop ever smaller runs of them. */
-#ifndef RR_MINIMIZE_BISECT_H
-#define RR_MINIMIZE_BISECT_H
+#ifndef RR_BISECT_H
+#define RR_BISECT_H
 
 #include "recording/base/basics.h"
 #include "recording/base/status.h"
