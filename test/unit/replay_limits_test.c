@@ -8,9 +8,8 @@ static rr_status check(const rr_launch *launch, uint32_t teams, uint32_t threads
 }
 
 static void recorded_geometry_is_allowed_outside_the_limits(void) {
-  rr_launch launch = {.mode = RR_MODE_GENERIC,
-                      .geometry = {{4, 1, 1}, {64, 1, 1}},
-                      .threads_limits = {1, 32}};
+  rr_launch launch = {
+      .mode = RR_MODE_GENERIC, .geometry = {{4, 1, 1}, {64, 1, 1}}, .threads_limits = {1, 32}};
   CHECK_OK(check(&launch, 0, 0));
   CHECK_OK(check(&launch, 1000, 64));
   CHECK_OK(check(&launch, 0, 32));

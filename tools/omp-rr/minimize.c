@@ -1,8 +1,8 @@
 /* omp-rr minimize: leaves out of a launch whatever its replay does not miss. */
-#include "tools/shared/bisect.h"
 #include "tools/omp-rr/minimize_plan.h"
 #include "tools/omp-rr/minimize_probe.h"
 #include "tools/omp-rr/minimize_staging.h"
+#include "tools/shared/bisect.h"
 #include "tools/shared/output.h"
 #include "tools/shared/progress.h"
 #include "tools/shared/replay_flags.h"

@@ -52,17 +52,17 @@ static void append(rr_label *list, const char *name) {
 }
 
 static rr_status refuse(const rr_launch *launch, const rr_labels *names) {
-  rr_label old = {""};
-  rr_label new = {""};
+  rr_label given = {""};
+  rr_label taken = {""};
   size_t count = parameter_count(launch);
   for (size_t i = 0; i < count; i++)
-    append(&old, argument_at(launch, i)->name);
+    append(&given, argument_at(launch, i)->name);
   for (size_t i = 0; i < names->count; i++)
-    append(&new, names->items[i].text);
+    append(&taken, names->items[i].text);
   return RR_FAIL(RR_ERR_INVALID,
                  "the arguments do not fit: the launch has %zu (%s) and the new kernel takes %zu "
                  "(%s); record the new program",
-                 count, old.text, names->count, new.text);
+                 count, given.text, names->count, taken.text);
 }
 
 rr_status rr_arguments_fit_names(const rr_launch *launch, const rr_labels *names, bool *must_move) {

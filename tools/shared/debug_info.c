@@ -7,10 +7,20 @@
 #include <elfutils/libdw.h>
 #include <string.h>
 
-#define FUNCTIONS(X)                                                                               \
-  X(dwarf_begin_elf)                                                                               \
-  X(dwarf_end) X(dwarf_get_units) X(dwarf_getsrc_die) X(dwarf_lineno) X(dwarf_linesrc)             \
-      X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag) X(dwarf_diename) X(dwarf_haspc)
+// clang-format off
+#define FUNCTIONS(X) \
+  X(dwarf_begin_elf) \
+  X(dwarf_end) \
+  X(dwarf_get_units) \
+  X(dwarf_getsrc_die) \
+  X(dwarf_lineno) \
+  X(dwarf_linesrc) \
+  X(dwarf_child) \
+  X(dwarf_siblingof) \
+  X(dwarf_tag) \
+  X(dwarf_diename) \
+  X(dwarf_haspc)
+// clang-format on
 
 #define MEMBER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
 #define IMPORT(name) {#name, offsetof(libdw, name)},
@@ -84,7 +94,8 @@ static bool list_parameters(Dwarf_Die *function, rr_labels *names) {
     const char *name = dw.dwarf_diename(&child);
     rr_label label;
     (void)snprintf(label.text, sizeof label.text, "%s", name ? name : "");
-    if (strcmp(label.text, "dyn_ptr") != 0 && RR_PUSH(names, label) != RR_OK)
+    rr_status status = strcmp(label.text, "dyn_ptr") == 0 ? RR_OK : RR_PUSH(names, label);
+    if (status != RR_OK)
       return false;
   } while (dw.dwarf_siblingof(&child, &child) == 0);
   return has_any;

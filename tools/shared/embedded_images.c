@@ -1,6 +1,7 @@
 #include "tools/shared/embedded_images.h"
 
 #include "plugins-nextgen/common/elf_file.h"
+#include "tools/shared/bitcode.h"
 
 #include <string.h>
 
@@ -93,10 +94,19 @@ static rr_status scan(bytes rest, const char *magic, image_reader read, const rr
   return RR_OK;
 }
 
+/* A file of the host, or a wrapper of a version that is not known here. */
+static bool may_be_container(bytes file) {
+  Elf64_Ehdr header;
+  if (!copy_out(file, 0, &header, sizeof header))
+    return false;
+  return memcmp(file.data, wrapper_magic, 4) == 0 ||
+         (rr_is_elf(file.data, file.size) && header.e_machine == EM_X86_64);
+}
+
 /* A program for the host has the host device's machine too, but is no image. */
 static bool may_be_image(bytes file, const rr_device_ops *ops) {
   if (!rr_is_elf(file.data, file.size))
-    return !ops->is_host || (file.size >= 2 && memcmp(file.data, "BC", 2) == 0);
+    return !ops->is_host || rr_is_bitcode(file.data, file.size);
   rr_elf elf;
   if (rr_elf_open(file.data, file.size, &elf) != RR_OK)
     return false;
@@ -111,9 +121,7 @@ rr_status rr_find_embedded_images(const void *file, size_t size, const rr_device
                                   rr_embedded_images *images) {
   bytes whole = {file, size};
   RR_TRY(scan(whole, wrapper_magic, read_wrapper, ops, images));
-  bool is_host_file = size >= sizeof(Elf64_Ehdr) && rr_is_elf(file, size) &&
-                      ((const Elf64_Ehdr *)file)->e_machine == EM_X86_64;
-  if (images->count == 0 && size > 0 && (is_host_file || memcmp(file, wrapper_magic, 1) == 0))
+  if (images->count == 0 && may_be_container(whole))
     RR_TRY(scan((bytes){whole.data + 1, size - 1}, ELFMAG, read_elf, ops, images));
   if (images->count == 0 && size > 0 && may_be_image(whole, ops))
     RR_TRY(RR_PUSH(images, (rr_embedded_image){.code = file, .size = size, .architecture = ""}));

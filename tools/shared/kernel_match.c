@@ -34,8 +34,9 @@ static bool parse(const char *symbol, size_t length, region *parts) {
   for (int id = 0; id < 2; id++) {
     while (at < length && isxdigit((unsigned char)symbol[at]))
       at++;
-    if (at == length || symbol[at++] != '_')
+    if (at == length || symbol[at] != '_')
       return false;
+    at++;
   }
   *parts = (region){.function = at};
   size_t end = length;
@@ -172,38 +173,40 @@ static rr_status refuse(const char *problem, const regions *candidates) {
                  list);
 }
 
-static rr_status match_by_line(const region *wanted, regions *new, uint32_t line, char **match) {
-  if (!narrow(new, same_line, &(region){.line = line}))
-    return refuse("no target region is on that line", new);
-  narrow(new, same_function, wanted);
-  if (new->count > 1)
-    return refuse("several target regions are on that line", new);
-  return rr_copy_text(match, new->items[0].symbol);
+static rr_status match_by_line(const region *wanted, regions *current, uint32_t line,
+                               char **match) {
+  if (!narrow(current, same_line, &(region){.line = line}))
+    return refuse("no target region is on that line", current);
+  narrow(current, same_function, wanted);
+  if (current->count > 1)
+    return refuse("several target regions are on that line", current);
+  return rr_copy_text(match, current->items[0].symbol);
 }
 
-static rr_status match_by_order(const region *wanted, regions *old, regions *new, char **match) {
+static rr_status match_by_order(const region *wanted, regions *former, regions *current,
+                                char **match) {
   char problem[512];
   int length = (int)rr_min(wanted->function_end - wanted->function, 300);
   const char *function = wanted->symbol + wanted->function;
-  if (!narrow(new, same_function, wanted)) {
+  if (!narrow(current, same_function, wanted)) {
     (void)snprintf(problem, sizeof problem, "no target region is in a function named %.*s", length,
                    function);
-    return refuse(problem, new);
+    return refuse(problem, current);
   }
-  narrow(old, same_function, wanted);
-  bool was_in_one_file = count_passing(old, same_file, wanted) == old->count;
-  narrow(old, same_file, wanted);
+  narrow(former, same_function, wanted);
+  bool was_in_one_file = count_passing(former, same_file, wanted) == former->count;
+  narrow(former, same_file, wanted);
   /* Static functions of one name, in several files, can be told apart only by an unchanged id. */
-  if (!narrow(new, same_file, wanted) &&
-      (!was_in_one_file || count_passing(new, same_file, &new->items[0]) != new->count))
-    return refuse("several files have a function of this kernel's name", new);
-  for (size_t i = 0; i < old->count && old->count == new->count; i++)
-    if (strcmp(old->items[i].symbol, wanted->symbol) == 0)
-      return rr_copy_text(match, new->items[i].symbol);
+  if (!narrow(current, same_file, wanted) &&
+      (!was_in_one_file || count_passing(current, same_file, &current->items[0]) != current->count))
+    return refuse("several files have a function of this kernel's name", current);
+  for (size_t i = 0; i < former->count && former->count == current->count; i++)
+    if (strcmp(former->items[i].symbol, wanted->symbol) == 0)
+      return rr_copy_text(match, current->items[i].symbol);
   (void)snprintf(problem, sizeof problem,
                  "the number of target regions in %.*s went from %zu to %zu", length, function,
-                 old->count, new->count);
-  return refuse(problem, new);
+                 former->count, current->count);
+  return refuse(problem, current);
 }
 
 rr_status rr_match_kernel(const char *kernel, rr_code recorded, rr_code rebuilt, const char *choice,
@@ -216,15 +219,15 @@ rr_status rr_match_kernel(const char *kernel, rr_code recorded, rr_code rebuilt,
   if (!parse(kernel, strlen(kernel), &wanted))
     return rr_copy_text(match, kernel);
   wanted.symbol = (char *)kernel;
-  regions old = {0};
-  regions new = {0};
-  rr_status status = list_regions(recorded, &old);
+  regions former = {0};
+  regions current = {0};
+  rr_status status = list_regions(recorded, &former);
   if (status == RR_OK)
-    status = list_regions(rebuilt, &new);
+    status = list_regions(rebuilt, &current);
   if (status == RR_OK)
-    status = choice ? match_by_line(&wanted, &new, (uint32_t)rr_min(line, UINT32_MAX), match)
-                    : match_by_order(&wanted, &old, &new, match);
-  clear_regions(&old);
-  clear_regions(&new);
+    status = choice ? match_by_line(&wanted, &current, (uint32_t)rr_min(line, UINT32_MAX), match)
+                    : match_by_order(&wanted, &former, &current, match);
+  clear_regions(&former);
+  clear_regions(&current);
   return status;
 }

@@ -173,11 +173,11 @@ rr_presence rr_meeting_observe(rr_meeting *meeting, uint32_t rank, uint64_t pati
   return counts && !(facts.st_mode & S_IWUSR) ? RR_RANK_FINISHED : RR_RANK_WORKING;
 }
 
+bool rr_meeting_has_seen(const rr_meeting *meeting, uint32_t rank) {
+  return meeting->sightings[rank].touched != 0;
+}
+
 rr_status rr_meeting_read(const rr_meeting *meeting, uint32_t rank, void **data, size_t *size) {
-  *data = NULL;
-  *size = 0;
-  if (!meeting->sightings[rank].touched)
-    return RR_OK;
   char path[PATH_MAX];
   rank_path(meeting->folder, rank, path);
   return rr_read_file(path, 4 * RR_GIB, data, size);

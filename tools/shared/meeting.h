@@ -26,7 +26,9 @@ rr_status rr_meeting_finish(rr_meeting *meeting);
 
 /* Looks at a rank, which is silent once it has shown no life for `patience` nanoseconds. */
 rr_presence rr_meeting_observe(rr_meeting *meeting, uint32_t rank, uint64_t patience);
-/* What an observed rank has appended, which the caller frees. Nothing if it never showed life. */
+/* Whether an observed rank ever showed life. */
+bool rr_meeting_has_seen(const rr_meeting *meeting, uint32_t rank);
+/* What such a rank has appended, which the caller frees. */
 rr_status rr_meeting_read(const rr_meeting *meeting, uint32_t rank, void **data, size_t *size);
 
 /* Removes the folder, by which the others know that they may go. */

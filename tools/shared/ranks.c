@@ -39,8 +39,14 @@ static rr_status read_patience(uint64_t *patience) {
 }
 
 static rr_status meet(rr_ranks *ranks) {
-  if (!rr_launcher_rank(&ranks->rank, &ranks->size, &ranks->local_rank) || ranks->size <= 1 ||
-      ranks->rank >= ranks->size) {
+  const char *alone = getenv("OMP_RR_ALONE");
+  bool is_alone = false;
+  if (alone && rr_parse_boolean(alone, &is_alone) != RR_OK) {
+    rr_prefix_error("OMP_RR_ALONE");
+    return RR_ERR_INVALID;
+  }
+  if (is_alone || !rr_launcher_rank(&ranks->rank, &ranks->size, &ranks->local_rank) ||
+      ranks->size == 1) {
     *ranks = (rr_ranks){.size = 1};
     return RR_OK;
   }
@@ -139,6 +145,8 @@ static rr_status show_rank(const rr_ranks *ranks, uint32_t rank, rr_result_visit
                            void *context) {
   if (rank == ranks->rank)
     return show_results(ranks->results.items, ranks->results.count, visit, context);
+  if (!rr_meeting_has_seen(ranks->meeting, rank))
+    return RR_OK;
   void *bytes = NULL;
   size_t size = 0;
   if (rr_meeting_read(ranks->meeting, rank, &bytes, &size) != RR_OK) {
@@ -175,6 +183,17 @@ static bool await_lead(const rr_ranks *ranks) {
   }
 }
 
+static void explain_absence(const rr_ranks *ranks) {
+  for (uint32_t rank = 0; rank < ranks->size && !rr_worker_interrupted(); rank++) {
+    if (rank == ranks->rank || rr_meeting_has_seen(ranks->meeting, rank))
+      continue;
+    rr_say("rank %u never appeared: all ranks must run the same command and see one folder "
+           "(OMP_RR_SHARED_DIR), or else work each by itself (OMP_RR_ALONE=1)",
+           rank);
+    return;
+  }
+}
+
 rr_status rr_ranks_gather(rr_ranks *ranks, rr_result_visitor visit, void *context, bool *leads) {
   *leads = true;
   if (!ranks->meeting)
@@ -183,6 +202,7 @@ rr_status rr_ranks_gather(rr_ranks *ranks, rr_result_visitor visit, void *contex
   *leads = await_lead(ranks);
   if (!*leads)
     return RR_OK;
+  explain_absence(ranks);
   rr_status status = RR_OK;
   for (uint32_t rank = 0; rank < ranks->size && status == RR_OK; rank++)
     status = show_rank(ranks, rank, visit, context);

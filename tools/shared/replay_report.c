@@ -103,13 +103,13 @@ void rr_replay_print_tolerated(const rr_replay *replay, const char *prefix, FILE
 void rr_replay_print_images(const rr_replay *replay, const char *prefix, FILE *stream) {
   if (!replay->original.times.count || !replay->trial.times.count)
     return;
-  uint64_t old = rr_trial_median(&replay->original);
-  uint64_t new = rr_trial_median(&replay->trial);
-  rr_print_line(stream, "%sOriginal image: %10s, %s", prefix, rr_time_text(old).text,
+  uint64_t former = rr_trial_median(&replay->original);
+  uint64_t current = rr_trial_median(&replay->trial);
+  rr_print_line(stream, "%sOriginal image: %10s, %s", prefix, rr_time_text(former).text,
                 rr_outcome_names[trial_outcome(replay, &replay->original)]);
   rr_print_line(stream, "%sNew image:      %10s, %s (speed-up %.2fx)", prefix,
-                rr_time_text(new).text, rr_outcome_names[trial_outcome(replay, &replay->trial)],
-                (double)rr_max(old, 1) / (double)rr_max(new, 1));
+                rr_time_text(current).text, rr_outcome_names[trial_outcome(replay, &replay->trial)],
+                (double)rr_max(former, 1) / (double)rr_max(current, 1));
 }
 
 static void add_trial(json_t *object, const rr_trial *trial) {
