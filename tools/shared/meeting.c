@@ -37,21 +37,28 @@ struct rr_meeting {
   sighting sightings[];
 };
 
-/* What tells one job from another under Open MPI, PMIx, Slurm, Flux and MPICH. */
+/* What tells one job from another under Open MPI, PMIx, Slurm, Flux, MPICH and PALS. */
 static const char *const job_variables[] = {"OMPI_MCA_ess_base_jobid",
                                             "PMIX_NAMESPACE",
                                             "SLURM_JOB_ID",
                                             "SLURM_STEP_ID",
                                             "FLUX_JOB_ID",
                                             "PMI_JOBID",
-                                            "PMI_KVSNAME"};
+                                            "PMI_KVSNAME",
+                                            "PALS_APID",
+                                            "OMPI_MCA_orte_precondition_transports"};
 
-static uint64_t job_identity(void) {
-  uint64_t parts[RR_COUNT_OF(job_variables) + 2] = {getuid()};
+uint64_t rr_job_identity(void) {
+  uint64_t parts[RR_COUNT_OF(job_variables)];
   for (size_t i = 0; i < RR_COUNT_OF(job_variables); i++) {
     const char *value = getenv(job_variables[i]);
-    parts[i + 2] = value ? rr_hash_bytes(value, strlen(value)).low : 0;
+    parts[i] = value ? rr_hash_bytes(value, strlen(value)).low : 0;
   }
+  return rr_hash_bytes(parts, sizeof parts).low;
+}
+
+static uint64_t meeting_identity(void) {
+  uint64_t parts[] = {rr_job_identity(), 0, getuid()};
   FILE *command = fopen("/proc/self/cmdline", "re");
   if (command) {
     char piece[4096];
@@ -104,7 +111,7 @@ static void *beat(void *context) {
 
 static rr_status create_own_file(rr_meeting *meeting) {
   int length = snprintf(meeting->folder, sizeof meeting->folder, "%s/.omp-rr-job-%016" PRIx64,
-                        meeting_place(), job_identity());
+                        meeting_place(), meeting_identity());
   if (length >= (int)sizeof meeting->folder)
     return RR_FAIL(RR_ERR_INVALID, "the path is too long");
   RR_TRY(rr_make_directory(meeting->folder));

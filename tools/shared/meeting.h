@@ -17,6 +17,9 @@ typedef enum rr_presence {
 
 enum { RR_HEARTBEAT_MS = 100 };
 
+/* The same in all ranks of a job, from the launcher's variables. */
+uint64_t rr_job_identity(void);
+
 rr_status rr_meeting_enter(uint32_t rank, uint32_t size, rr_meeting **meeting);
 void rr_meeting_leave(rr_meeting *meeting);
 
