@@ -11,3 +11,24 @@ target_link_options(cuda-sim PRIVATE -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,--no-und
 set_target_properties(cuda-sim PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                           LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/sim/cuda")
 add_dependencies(cuda-sim extract-twins)
+
+foreach(name forms card)
+  rr_add_program(${name} Inputs/${name}.c BACKENDS cuda FLAGS -isystem "${RR_CUDA_ROOT}/include")
+endforeach()
+
+# The simulator's own test, with kernels that are compiled once for each side.
+set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/Inputs/kernels.c")
+add_custom_command(
+  OUTPUT kernels.cubin kernels.so
+  COMMAND "${RR_DEVICE_CLANG}" --target=nvptx64-nvidia-cuda -march=sm_90 -Wno-unknown-cuda-version
+          "--cuda-path=${RR_CUDA_ROOT}" -O1 -S "${kernels}" -o kernels.ptx
+  COMMAND "${RR_CUDA_ROOT}/bin/ptxas" -arch=sm_90 -c kernels.ptx -o kernels.o
+  COMMAND "${RR_CUDA_ROOT}/bin/nvlink" -arch=sm_90 --suppress-stack-size-warning kernels.o -o
+          kernels.cubin
+  COMMAND "${RR_DEVICE_CLANG}" -O1 -shared -fPIC "${kernels}" -o kernels.so
+  DEPENDS "${kernels}"
+  VERBATIM)
+add_executable(cuda-sim-rules Inputs/rules.c kernels.cubin)
+target_link_libraries(cuda-sim-rules PRIVATE cuda-sim rr_twin)
+set_target_properties(cuda-sim-rules PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                "${CMAKE_CURRENT_BINARY_DIR}")
