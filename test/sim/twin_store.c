@@ -1,5 +1,4 @@
-/* The directory of twins. Each is stored under two names: one for the exact contents of its GPU
- * image, and one for the image's code alone, which still fits when omp-rr has added a variable. */
+/* The directory of twins. Each is stored under several names, from the exact to the loose. */
 #include "test/sim/twin_elf.h"
 #include "test/sim/twin_internal.h"
 
@@ -17,6 +16,13 @@
 #include <unistd.h>
 
 enum { MAX_IMAGES = 8 };
+
+typedef enum key_kind {
+  BY_CONTENTS,
+  BY_CODE,         /* still fits when omp-rr has added a variable */
+  BY_KERNEL_NAMES, /* fits an image that was compiled at run time */
+  KEY_KINDS
+} key_kind;
 
 /* LLVM's container for one image, and the entry that it points to. */
 typedef struct container {
@@ -38,23 +44,26 @@ static const char *directory(void) {
   return path;
 }
 
-static uint64_t key_of(const twin_elf *image, bool code_only) {
-  uint64_t key = code_only;
+static uint64_t key_of(const twin_elf *image, key_kind kind) {
+  uint64_t key = (uint64_t)image->header->e_machine * KEY_KINDS + kind;
   TWIN_EACH_SECTION(section, image) {
-    if (section->sh_type == SHT_PROGBITS &&
-        section->sh_flags & (code_only ? SHF_EXECINSTR : SHF_ALLOC))
+    if (kind != BY_KERNEL_NAMES && section->sh_type == SHT_PROGBITS &&
+        section->sh_flags & (kind == BY_CODE ? SHF_EXECINSTR : SHF_ALLOC))
       key += XXH3_64bits(image->bytes + section->sh_offset, section->sh_size);
   }
   TWIN_EACH_SYMBOL(symbol, image) {
     const char *name = image->symbol_names + symbol->st_name;
-    if (!code_only || ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+    bool is_function = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+    bool is_kernel = is_function && strncmp(name, "__omp_offloading_", 17) == 0 &&
+                     ELF64_ST_BIND(symbol->st_info) != STB_LOCAL;
+    if (kind == BY_CONTENTS || (kind == BY_CODE ? is_function : is_kernel))
       key += XXH3_64bits(name, strlen(name));
   }
   return key;
 }
 
-static void path_of(const twin_elf *image, bool code_only, char path[PATH_MAX]) {
-  (void)snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".twin", directory(), key_of(image, code_only));
+static void path_of(const twin_elf *image, key_kind kind, char path[PATH_MAX]) {
+  (void)snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".twin", directory(), key_of(image, kind));
 }
 
 /* By renaming, since tests run side by side. */
@@ -69,11 +78,14 @@ static bool write_whole(const char *path, const twin_elf *contents) {
 }
 
 static bool store(const twin_elf *image, const twin_elf *host) {
-  char exact[PATH_MAX], by_code[PATH_MAX];
-  path_of(image, false, exact);
-  path_of(image, true, by_code);
   mkdir(directory(), S_IRWXU);
-  return write_whole(by_code, host) && write_whole(exact, host);
+  for (int kind = KEY_KINDS; kind-- > 0;) {
+    char path[PATH_MAX];
+    path_of(image, kind, path);
+    if (!write_whole(path, host))
+      return false;
+  }
+  return true;
 }
 
 /* The ELF images that a program or library carries. */
@@ -150,9 +162,9 @@ static int store_loaded_object(struct dl_phdr_info *object, size_t size, void *u
   return 0;
 }
 
-static void *read_twin(const twin_elf *image, bool code_only) {
+static void *read_twin(const twin_elf *image, key_kind kind) {
   char path[PATH_MAX];
-  path_of(image, code_only, path);
+  path_of(image, kind, path);
   size_t size;
   void *bytes = twin_map_file(path, &size);
   if (!bytes)
@@ -168,11 +180,13 @@ void *twin_fetch(const void *image) {
   twin_elf elf;
   if (!directory() || !twin_elf_open(image, &elf))
     return NULL;
-  void *bytes = read_twin(&elf, false);
+  void *bytes = read_twin(&elf, BY_CONTENTS);
   if (bytes)
     return bytes;
   dl_iterate_phdr(store_loaded_object, NULL);
-  if (!(bytes = read_twin(&elf, false)) && !(bytes = read_twin(&elf, true)))
+  for (int kind = 0; !bytes && kind < KEY_KINDS; kind++)
+    bytes = read_twin(&elf, kind);
+  if (!bytes)
     (void)fprintf(stderr,
                   "simulator: %s has no twin of this image; build the program for x86-64 as well, "
                   "and run it or give it to extract-twins\n",

@@ -73,13 +73,15 @@ SIM_API cuEventSynchronize(CUevent event) {
 static CUresult check_time(CUevent event) {
   SIM_TRY(check(event));
   SIM_REQUIRE(event->stream && event->has_timing, INVALID_HANDLE);
-  return sim_poll(event->stream, event->count);
+  return CUDA_SUCCESS;
 }
 
 SIM_API cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
   SIM_ENTER();
   SIM_TRY(check_time(start));
   SIM_TRY(check_time(end));
+  SIM_TRY(sim_poll(end->stream, end->count));
+  SIM_TRY(sim_poll(start->stream, start->count));
   *milliseconds = (float)(int64_t)(end->time - start->time) / 1e6F;
   return CUDA_SUCCESS;
 }
