@@ -2,6 +2,7 @@
 #include "test/sim/twin_internal.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 enum { RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
@@ -63,5 +64,6 @@ bool twin_protect(void *pages, uint64_t size, int domain) {
 }
 
 void twin_discard(void *pages, uint64_t size) {
-  (void)mmap(pages, size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0);
+  if (mmap(pages, size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0) == MAP_FAILED)
+    abort();
 }

@@ -239,7 +239,8 @@ static void *heap_allocate(size_t size) {
 
 static void heap_free(void *block) {
   pthread_mutex_lock(&heap.lock);
-  if (block && heap.blocks && --heap.blocks == 0)
+  heap.blocks -= block && heap.blocks;
+  if (heap.blocks == 0)
     heap.used = 0;
   pthread_mutex_unlock(&heap.lock);
 }

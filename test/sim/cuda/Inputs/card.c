@@ -123,7 +123,7 @@ static void increase_in_place(long *cell) {
   device_free(device_allocate(MIB));
   CALL(cuMemHostGetDevicePointer_v2, &address, cell, 0);
   long before = *cell += 10;
-  EXPECT(increase((long *)address) == before + 1); // NOLINT(performance-no-int-to-ptr)
+  EXPECT(increase((long *)address) == before + 1);
   EXPECT(*cell == before + 1);
 }
 
