@@ -10,7 +10,7 @@
 
 #define MAX_FILE_SIZE (4 * RR_MIB)
 
-enum { HASH_DIGITS = 32 };
+enum { HASH_DIGITS = 32, NUL_STAND_IN = 1 };
 
 static rr_status read_image(const char *value, rr_tuning_entry *entry) {
   if (strlen(value) != HASH_DIGITS || strspn(value, "0123456789abcdefABCDEF") != HASH_DIGITS)
@@ -190,6 +190,11 @@ static void cut_comment(char *line) {
 
 static rr_status read_line(tuning_parser *parser, char *line) {
   cut_comment(line);
+  for (const char *c = line; *c; c++)
+    if (iscntrl((unsigned char)*c) && !isspace((unsigned char)*c))
+      return RR_FAIL(RR_ERR_INVALID,
+                     "column %td holds a control character; save the file as plain UTF-8 text",
+                     c - line + 1);
   line = trim(line);
   if (!*line)
     return RR_OK;
@@ -234,7 +239,7 @@ static void replace_lookalikes(char *text) {
 }
 
 /* Copies the file as a string. Of UTF-16 it keeps the ASCII: only comments hold anything else. */
-static rr_status decode(const uint8_t *data, size_t size, char *text) {
+static void decode(const uint8_t *data, size_t size, char *text) {
   bool little = size >= 2 && data[0] == 0xff && data[1] == 0xfe;
   bool big = size >= 2 && data[0] == 0xfe && data[1] == 0xff;
   size_t length = 0;
@@ -244,10 +249,10 @@ static rr_status decode(const uint8_t *data, size_t size, char *text) {
   else if (size)
     memcpy(text, data, length = size);
   text[length] = '\0';
-  if (strlen(text) != length)
-    return RR_FAIL(RR_ERR_INVALID, "this is not text; save the tuning file as UTF-8");
+  for (size_t i = 0; i < length; i++)
+    if (!text[i])
+      text[i] = NUL_STAND_IN;
   replace_lookalikes(text);
-  return RR_OK;
 }
 
 static rr_status read_lines(tuning_parser *parser, char *text) {
@@ -263,9 +268,8 @@ rr_status rr_tuning_parse(const char *name, const void *data, size_t size, rr_tu
   if (!text)
     return RR_OUT_OF_MEMORY();
   tuning_parser parser = {.tuning = tuning, .line = 1};
-  rr_status status = decode(data, size, text);
-  if (status == RR_OK)
-    status = read_lines(&parser, text);
+  decode(data, size, text);
+  rr_status status = read_lines(&parser, text);
   if (status != RR_OK)
     rr_prefix_error("%s:%u", name, parser.line);
   free(text);

@@ -1,6 +1,5 @@
 #include "plugins-nextgen/common/bounds.h"
 
-#include "plugins-nextgen/common/elf_file.h"
 #include "recording/base/text.h"
 
 #include <inttypes.h>
@@ -30,13 +29,7 @@ rr_status rr_kernel_facts_read(const rr_kernel *kernel, rr_kernel_facts *facts) 
   /* A kernel whose environment cannot be read is taken to reduce, which is the stricter case. */
   *facts = (rr_kernel_facts){.image = rr_hash_bytes(image->code, image->code_size),
                              .reduces = kernel->mode != RR_MODE_HOST};
-  if (kernel->mode == RR_MODE_HOST || !rr_is_elf(image->code, image->code_size))
-    return RR_OK;
-  rr_elf elf;
-  RR_TRY(rr_elf_open(image->code, image->code_size, &elf));
-  rr_status status = read_reduction(&elf, kernel->name, facts);
-  rr_elf_close(&elf);
-  return status;
+  return kernel->mode == RR_MODE_HOST ? RR_OK : read_reduction(&image->elf, kernel->name, facts);
 }
 
 static void lower(uint32_t *limit, uint64_t value) {

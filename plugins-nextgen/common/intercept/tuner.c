@@ -64,12 +64,10 @@ static rr_status find_kernel(const rr_kernel *kernel, size_t index, const known_
   known_kernels *loaded = &state.kernels.items[index];
   for (size_t i = loaded->count; i-- > 0;) {
     *result = &loaded->items[i];
-    if ((*result)->kernel == kernel &&
-        (*result)->image_serial == rr_address_of(kernel->image->code))
+    if ((*result)->kernel == kernel && (*result)->image_serial == kernel->image->serial)
       return RR_OK;
   }
-  RR_TRY(RR_PUSH(loaded, (known_kernel){.kernel = kernel,
-                                        .image_serial = rr_address_of(kernel->image->code)}));
+  RR_TRY(RR_PUSH(loaded, (known_kernel){.kernel = kernel, .image_serial = kernel->image->serial}));
   known_kernel *known = &loaded->items[loaded->count - 1];
   *result = known;
   if (learn_kernel(kernel, known) != RR_OK) {
