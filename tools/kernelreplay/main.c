@@ -66,9 +66,8 @@ static int conclude(const session *self, rr_status status) {
   const rr_replay *replay = &self->replay;
   rr_outcome outcome = rr_replay_outcome(replay, status);
   bool is_success = outcome == RR_OUTCOME_VERIFIED || outcome == RR_OUTCOME_REPLAYED;
-  char error[2048];
-  (void)snprintf(error, sizeof error, "%s",
-                 status == RR_OK ? "replay device memory failed to verify" : rr_error());
+  rr_saved_error cause = rr_save_error();
+  const char *error = status == RR_OK ? "replay device memory failed to verify" : cause.text;
   if (!wants_json && status == RR_OK)
     rr_replay_print_images(replay, PREFIX, stdout);
   if (!wants_json && is_success)

@@ -94,7 +94,7 @@ static rr_status refuse(search *self) {
   if (found->outcome == RR_OUTCOME_DIFFERS)
     return RR_FAIL(RR_ERR_INVALID, "the launch does not verify as it is; `omp-rr verify` shows "
                                    "why, and whether a --tolerance would do");
-  return RR_FAIL(RR_ERR_INVALID, "%s", found->error);
+  return RR_FAIL(RR_ERR_INVALID, "%s", found->error.text);
 }
 
 /* The whole launch may be large, so it is replayed only if its reachable part does not verify. */
@@ -152,7 +152,8 @@ static rr_status prove(search *self) {
   return RR_FAIL(RR_ERR_INVALID,
                  "the smaller recording passed its trials but not the proof (%s), so the kernel "
                  "varies from run to run; nothing was written",
-                 *behaviour.error ? behaviour.error : rr_outcome_names[behaviour.outcome]);
+                 *behaviour.error.text ? behaviour.error.text
+                                       : rr_outcome_names[behaviour.outcome]);
 }
 
 static rr_status minimize(search *self) {
@@ -202,7 +203,8 @@ static rr_status report(const search *self) {
   if (self->wanted.outcome == RR_OUTCOME_VERIFIED)
     rr_print_line(stdout, "Replayed the result: verified");
   else
-    rr_print_line(stdout, "Replayed the result, which fails as before: %s", self->wanted.error);
+    rr_print_line(stdout, "Replayed the result, which fails as before: %s",
+                  self->wanted.error.text);
   rr_print_line(stdout, "Wrote %s (%s on disk)", self->manifest, rr_size_text(self->size).text);
   return RR_OK;
 }

@@ -18,7 +18,7 @@ static rr_status send_behaviour(const rr_replay *replay, rr_status status, const
   if (crash)
     behaviour.crash = *crash;
   if (status != RR_OK)
-    (void)snprintf(behaviour.error, sizeof behaviour.error, "%s", rr_error());
+    behaviour.error = rr_save_error();
   return rr_worker_send(&behaviour, sizeof behaviour);
 }
 
@@ -70,7 +70,7 @@ rr_status rr_probe(rr_worker *worker, const char *path, uint64_t timeout, rr_beh
     return RR_FAIL(RR_ERR_TIMEOUT, "interrupted; nothing was written");
   if (behaviour->outcome == RR_OUTCOME_LOST) {
     behaviour->outcome = rr_outcome_of_error(status);
-    (void)snprintf(behaviour->error, sizeof behaviour->error, "%s", rr_error());
+    behaviour->error = rr_save_error();
   }
   return RR_OK;
 }
@@ -78,5 +78,6 @@ rr_status rr_probe(rr_worker *worker, const char *path, uint64_t timeout, rr_beh
 bool rr_behaves_alike(const rr_behaviour *a, const rr_behaviour *b) {
   if (a->outcome != b->outcome || a->crash.signal != b->crash.signal)
     return false;
-  return a->crash.signal ? a->crash.code == b->crash.code : strcmp(a->error, b->error) == 0;
+  return a->crash.signal ? a->crash.code == b->crash.code
+                         : strcmp(a->error.text, b->error.text) == 0;
 }

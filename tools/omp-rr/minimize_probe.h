@@ -9,7 +9,7 @@ typedef struct rr_behaviour {
   rr_outcome outcome;
   rr_crash crash; /* all zeros unless it crashed on the host device */
   uint64_t time_ns;
-  char error[1024];
+  rr_saved_error error;
 } rr_behaviour;
 
 rr_worker rr_probe_worker(const rr_replay_request *request);

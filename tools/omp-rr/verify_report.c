@@ -40,10 +40,10 @@ static json_t *rules_json(const rr_replay *replay) {
 
 json_t *rr_verdict_of_replay(const rr_replay *replay, const char *path, rr_status status) {
   rr_outcome outcome = rr_replay_outcome(replay, status);
-  char error[2048];
-  (void)snprintf(error, sizeof error, "%s", rr_error());
-  json_t *verdict = json_pack(
-      "{s:o}", "report", rr_replay_json(replay, path, outcome, status == RR_OK ? NULL : error));
+  rr_saved_error cause = rr_save_error();
+  json_t *verdict =
+      json_pack("{s:o}", "report",
+                rr_replay_json(replay, path, outcome, status == RR_OK ? NULL : cause.text));
   if (!replay->is_open)
     return verdict;
   const rr_launch *launch = &replay->recording.launch;

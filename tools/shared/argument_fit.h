@@ -4,7 +4,7 @@
 #define RR_ARGUMENT_FIT_H
 
 #include "plugins-nextgen/common/device.h"
-#include "tools/shared/debug_info.h"
+#include "tools/shared/kernel_dwarf.h"
 
 /* Checks against the new kernel's parameter names, and says whether the arguments must be put in
  * another order. A name that is new in its place is taken to be the same variable renamed. */

@@ -25,8 +25,7 @@ typedef struct recipe {
 static const recipe recipes[] = {
     {EM_X86_64, NULL, {"-shared", "-fPIC", "-fopenmp"}},
     {EM_AMDGPU, "-mcpu=", {"--target=amdgcn-amd-amdhsa", "-nogpulib", "-nostdlib"}},
-    /* Assembly, as LLVM's JIT makes it: the driver finishes it, and no vendor toolkit is needed. */
-    {EM_CUDA, "-march=", {"--target=nvptx64-nvidia-cuda", "-nogpulib", "-S"}},
+    {EM_CUDA, "-march=", {"--target=nvptx64-nvidia-cuda", "-nogpulib"}},
 };
 
 typedef struct workshop {
@@ -93,29 +92,37 @@ static rr_status explain_failure(const char *clang, const char *log) {
   return RR_ERR_UNSUPPORTED;
 }
 
-/* words[0] is filled in here. */
-static rr_status run_clang(const char *chosen, const char **words, const char *log) {
-  char versioned[16];
+/* RR_ERR_INVALID if it cannot be started, and RR_ERR_UNSUPPORTED if it fails. */
+static rr_status run_clang(const char *clang, const char **words, const char *log) {
   pid_t child = 0;
-  words[0] = chosen ? chosen : "clang";
+  words[0] = clang;
   int error = spawn(words, log, &child);
-  for (int version = NEWEST_CLANG; error == ENOENT && !chosen && version >= OLDEST_CLANG;
-       version--) {
-    (void)snprintf(versioned, sizeof versioned, "clang-%d", version);
-    words[0] = versioned;
-    error = spawn(words, log, &child);
-  }
-  const char *clang = words[0];
   words[0] = NULL;
-  if (error && !chosen)
-    return RR_FAIL(RR_ERR_UNSUPPORTED, "compiling bitcode needs clang: put it on PATH, or name it "
-                                       "with --clang");
   if (error)
-    return RR_FAIL(RR_ERR_INVALID, "cannot run %s: %s", chosen, strerror(error));
+    return RR_FAIL(RR_ERR_INVALID, "cannot run %s: %s", clang, strerror(error));
   int how = 0;
   while (waitpid(child, &how, 0) < 0 && errno == EINTR)
     continue;
   return how == 0 ? RR_OK : explain_failure(clang, log);
+}
+
+/* A distribution's plain `clang` is often older than the one that built the program. */
+static rr_status run_any_clang(const char **words, const char *log) {
+  rr_status status = run_clang("clang", words, log);
+  rr_saved_error cause = rr_save_error();
+  for (int version = NEWEST_CLANG; status != RR_OK && version >= OLDEST_CLANG; version--) {
+    char clang[24];
+    (void)snprintf(clang, sizeof clang, "clang-%d", version);
+    rr_status attempt = run_clang(clang, words, log);
+    if (attempt == RR_ERR_INVALID)
+      continue;
+    status = attempt;
+    cause = rr_save_error();
+  }
+  if (status == RR_ERR_INVALID)
+    return RR_FAIL(status,
+                   "compiling bitcode needs clang: put it on PATH, or name it with --clang");
+  return status == RR_OK ? RR_OK : RR_FAIL(status, "%s", cause.text);
 }
 
 static rr_status follow(const recipe *steps, const rr_compiler *compiler, const char *architecture,
@@ -130,7 +137,8 @@ static rr_status follow(const recipe *steps, const rr_compiler *compiler, const 
     (void)snprintf(target, sizeof target, "%s%s", steps->architecture_flag, architecture);
     words[count] = target;
   }
-  return run_clang(compiler->clang, words, shop->log);
+  return compiler->clang ? run_clang(compiler->clang, words, shop->log)
+                         : run_any_clang(words, shop->log);
 }
 
 rr_status rr_compile_bitcode(const rr_compiler *compiler, const rr_launch *launch,

@@ -5,7 +5,7 @@
 #include "recording/launch.h"
 
 typedef struct rr_compiler {
-  const char *clang; /* NULL: `clang` on PATH, or else the newest clang-N there */
+  const char *clang; /* NULL: the first that works of clang and clang-N, newest first */
   char level;        /* what follows -O; 0 for 3, as LLVM's JIT has it */
 } rr_compiler;
 

@@ -1,6 +1,6 @@
 #include "tools/shared/guard.h"
 
-#include "tools/shared/debug_info.h"
+#include "tools/shared/kernel_dwarf.h"
 #include "tools/shared/output.h"
 #include "tools/shared/signal_stack.h"
 

@@ -4,7 +4,7 @@
 
 #include "plugins-nextgen/common/replayer.h"
 #include "tools/shared/bitcode.h"
-#include "tools/shared/debug_info.h"
+#include "tools/shared/kernel_dwarf.h"
 #include "tools/shared/kernel_match.h"
 
 typedef struct rr_rebuild_request {

@@ -18,6 +18,26 @@ static rr_status refuse_to_verify(const rr_launch *launch) {
                  launch->path);
 }
 
+/* Does nothing if the replayer is open. */
+static rr_status load(rr_replay *replay) {
+  const rr_replay_request *request = replay->request;
+  if (replay->replayer)
+    return RR_OK;
+  rr_replay_options options = request->options;
+  options.runs_once = request->repetitions == 1 && !request->verify && !request->reads_output &&
+                      !rr_wants_rebuild(&request->rebuild);
+  return rr_ranks_open_replayer(replay->ranks, &replay->recording, &options, &replay->replayer);
+}
+
+static rr_status open_rebuild(rr_replay *replay) {
+  rr_launch *launch = &replay->recording.launch;
+  if (!*launch->architecture) { /* LLVM's format does not say */
+    RR_TRY(load(replay));
+    RR_TRY(rr_copy_text(&launch->architecture, rr_replayer_device(replay->replayer)->architecture));
+  }
+  return rr_rebuild_open(&replay->request->rebuild, &replay->recording, &replay->rebuild);
+}
+
 rr_status rr_replay_open(rr_replay *replay, const char *path) {
   const rr_replay_request *request = replay->request;
   const rr_launch *launch = &replay->recording.launch;
@@ -28,9 +48,7 @@ rr_status rr_replay_open(rr_replay *replay, const char *path) {
     RR_TRY(rr_geometry_check(launch, &replay->geometry));
   if (request->verify && launch->finished && !launch->has_output)
     return refuse_to_verify(launch);
-  if (rr_wants_rebuild(&request->rebuild))
-    RR_TRY(rr_rebuild_open(&request->rebuild, &replay->recording, &replay->rebuild));
-  return RR_OK;
+  return rr_wants_rebuild(&request->rebuild) ? open_rebuild(replay) : RR_OK;
 }
 
 /* Names the kernel in the message of a fault or a timeout. */
@@ -90,17 +108,8 @@ static rr_status run_trial(rr_replay *replay, rr_trial *trial) {
   return status;
 }
 
-static rr_status load(rr_replay *replay) {
-  const rr_replay_request *request = replay->request;
-  rr_replay_options options = request->options;
-  options.runs_once = request->repetitions == 1 && !request->verify && !request->reads_output &&
-                      !replay->rebuild.kernel;
-  return rr_ranks_open_replayer(replay->ranks, &replay->recording, &options, &replay->replayer);
-}
-
 static void unload(rr_replay *replay) {
-  if (replay->replayer)
-    rr_replayer_close(replay->replayer);
+  rr_replayer_close(replay->replayer);
   replay->replayer = NULL;
 }
 
@@ -113,8 +122,7 @@ static rr_status switch_to_rebuild(rr_replay *replay) {
     unload(replay);
     rr_arguments_move(&replay->recording.launch, &replay->rebuild.parameters);
   }
-  if (!replay->replayer)
-    RR_TRY(load(replay));
+  RR_TRY(load(replay));
   RR_TRY(rr_rebuild_use(&replay->rebuild, &replay->recording.launch, replay->replayer));
   replay->runs_rebuild = true;
   return RR_OK;

@@ -1,7 +1,7 @@
 /* What the DWARF in an image or a program says about kernels. Without it, or without libdw, these
  * find nothing. */
-#ifndef RR_DEBUG_INFO_H
-#define RR_DEBUG_INFO_H
+#ifndef RR_KERNEL_DWARF_H
+#define RR_KERNEL_DWARF_H
 
 #include "recording/base/array.h"
 #include "recording/base/basics.h"

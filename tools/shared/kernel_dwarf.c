@@ -1,4 +1,4 @@
-#include "tools/shared/debug_info.h"
+#include "tools/shared/kernel_dwarf.h"
 
 #include "plugins-nextgen/common/elf_file.h"
 #include "plugins-nextgen/common/library.h"
