@@ -51,6 +51,17 @@ rr_status rr_replay_open(rr_replay *replay, const char *path) {
   return rr_wants_rebuild(&request->rebuild) ? open_rebuild(replay) : RR_OK;
 }
 
+/* Why a kernel that ran well in the program may fault here. */
+static const char *excuse_for_fault(const rr_replay *replay) {
+  if (!replay->recording.launch.finished)
+    return "";
+  RR_EACH(range, &replay->recording.before) {
+    if (range->flags & RR_RANGE_OMITTED)
+      return "; it may have reached memory that was left out (record with --scope all)";
+  }
+  return rr_replayer_moves(replay->replayer)->count ? "; relocation may be the cause" : "";
+}
+
 /* Names the kernel in the message of a fault or a timeout. */
 static void blame_kernel(const rr_replay *replay, rr_status status) {
   const rr_launch *launch = &replay->recording.launch;
@@ -59,8 +70,10 @@ static void blame_kernel(const rr_replay *replay, rr_status status) {
       rr_kernel_label(launch->function, launch->file, new_line ? new_line : launch->line);
   bool is_original = replay->rebuild.kernel && !replay->runs_rebuild;
   const char *which = is_original ? "the original kernel" : "kernel";
-  if (status == RR_ERR_FAULT)
-    rr_prefix_error("%s %s faulted", which, label.text);
+  if (status == RR_ERR_FAULT) {
+    rr_saved_error cause = rr_save_error();
+    rr_set_error("%s %s faulted: %s%s", which, label.text, cause.text, excuse_for_fault(replay));
+  }
   if (status != RR_ERR_TIMEOUT)
     return;
   uint64_t limit =
