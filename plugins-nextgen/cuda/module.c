@@ -11,18 +11,13 @@ size_t rr_cuda_code_size(const void *code) {
   return strncmp(code, ELFMAG, SELFMAG) == 0 ? rr_elf_size(code) : strlen(code) + 1;
 }
 
-static rr_status read_code(rr_cuda_image *image) {
-  const char *code = image->base.code;
-  size_t size = image->base.code_size;
-  if (!rr_is_elf(code, size))
-    return size > 0 && code[size - 1] == '\0' && strstr(code, ".version")
-               ? RR_OK
-               : RR_FAIL(RR_ERR_UNSUPPORTED, "the image is neither a cubin nor PTX");
-  RR_TRY(rr_elf_open(code, size, &image->cubin));
-  image->is_cubin = true;
-  if (image->cubin.header.e_machine != EM_CUDA)
+static rr_status check_code(const rr_cuda_image *image) {
+  const rr_image *base = &image->base;
+  if (!rr_cuda_is_cubin(image) && !strstr(base->code, ".version"))
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is neither a cubin nor PTX");
+  if (rr_cuda_is_cubin(image) && base->elf.header.e_machine != EM_CUDA)
     return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is for ELF machine %u, and the device is %s",
-                   image->cubin.header.e_machine, image->base.device->architecture);
+                   base->elf.header.e_machine, base->device->architecture);
   return RR_OK;
 }
 
@@ -34,7 +29,7 @@ rr_status rr_cuda_create_image(rr_device *device, const void *code, size_t size,
   pthread_mutex_init(&created->lock, NULL);
   rr_status status = rr_image_init(&created->base, device, code, size);
   if (status == RR_OK)
-    status = read_code(created);
+    status = check_code(created);
   if (status == RR_OK)
     *image = created;
   else
@@ -54,8 +49,6 @@ void rr_cuda_destroy_image(rr_cuda_image *image) {
     image->kernels = kernel->next;
     destroy_kernel(kernel);
   }
-  if (image->is_cubin)
-    rr_elf_close(&image->cubin);
   RR_CLEAR(&image->tabled);
   free(image->unplaced);
   rr_image_clear(&image->base);
@@ -65,8 +58,8 @@ void rr_cuda_destroy_image(rr_cuda_image *image) {
 
 static rr_status load_module(rr_cuda_image *image) {
   rr_device *device = image->base.device;
-  if (image->is_cubin) {
-    unsigned capability = rr_cubin_capability(&image->cubin);
+  if (rr_cuda_is_cubin(image)) {
+    unsigned capability = rr_cubin_capability(&image->base.elf);
     if (!rr_cubin_runs_on(capability, rr_cuda_device_of(device)->capability))
       return RR_FAIL(RR_ERR_UNSUPPORTED,
                      "the image is for the architecture sm_%u, and device %d (%s) is %s; use a "
@@ -116,8 +109,8 @@ static rr_status ask_for_parameters(rr_cuda_kernel *kernel) {
 
 static rr_status read_parameters(const rr_cuda_image *image, rr_cuda_kernel *kernel) {
   kernel->base.argument_size = UINT32_MAX;
-  if (image->is_cubin)
-    RR_TRY(rr_cubin_read_parameters(&image->cubin, kernel->base.name, &kernel->parameters));
+  if (rr_cuda_is_cubin(image))
+    RR_TRY(rr_cubin_read_parameters(&image->base.elf, kernel->base.name, &kernel->parameters));
   else if (rr_cuda.cuFuncGetParamInfo)
     RR_TRY(ask_for_parameters(kernel));
   else
@@ -149,8 +142,8 @@ static rr_status set_up_kernel(rr_cuda_image *image, const char *name, rr_cuda_k
                  kernel->function));
   if (kernel->base.max_threads == 0 || kernel->base.max_threads > (uint32_t)most)
     kernel->base.max_threads = (uint32_t)most;
-  if (image->is_cubin)
-    RR_TRY(rr_cubin_keeps_heap_memory(&image->cubin, name, &kernel->keeps_heap_memory));
+  if (rr_cuda_is_cubin(image))
+    RR_TRY(rr_cubin_keeps_heap_memory(&image->base.elf, name, &kernel->keeps_heap_memory));
   return read_parameters(image, kernel);
 }
 

@@ -17,13 +17,15 @@ typedef struct rr_cuda_kernel {
 typedef struct rr_cuda_image {
   rr_image base;
   CUmodule module;
-  bool is_cubin;
-  rr_elf cubin;
   RR_ARRAY(size_t) tabled; /* the symbols in the module's address table, if it has one */
   char *unplaced;          /* the first symbol whose address could not be learned, or NULL */
   pthread_mutex_t lock;    /* of `kernels` */
   rr_cuda_kernel *kernels;
 } rr_cuda_image;
+
+static inline bool rr_cuda_is_cubin(const rr_cuda_image *image) {
+  return image->base.elf.handle != NULL;
+}
 
 /* Of a cubin, a fat binary or PTX that the driver is given with no size. */
 size_t rr_cuda_code_size(const void *code);

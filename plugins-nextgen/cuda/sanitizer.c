@@ -106,43 +106,19 @@ static void register_region(void *heap, rr_interval region) {
   call(NVTX3EXT_CBID_nvtxMemRegionsRegister, &batch);
 }
 
-static rr_interval overlap(rr_interval a, rr_interval b) {
-  return (rr_interval){rr_max(a.first, b.first), rr_min(a.last, b.last)};
-}
-
-static void describe_piece(rr_interval piece, const rr_interval *ranges, size_t count) {
-  void *heap = register_heap(piece);
-  for (size_t i = 0; i < count; i++) {
-    rr_interval region = overlap(piece, ranges[i]);
-    if (region.first <= region.last)
-      register_region(heap, region);
-  }
-  pthread_mutex_lock(&lock);
-  (void)RR_PUSH(&heaps, (described_heap){piece.first, heap});
-  pthread_mutex_unlock(&lock);
-}
-
-/* The tool wants each heap inside one of the driver's allocations, so each mapping is its own. */
 void rr_cuda_describe_heap(rr_device *device, rr_address address, uint64_t size,
                            const rr_interval *ranges, size_t count) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   RR_CUDA_SCOPE(device);
   pthread_once(&once, attach_tool);
-  if (scope.status != RR_OK || !has_tool || size == 0)
+  if (scope.status != RR_OK || !has_tool)
     return;
-  rr_cuda_device *cuda = rr_cuda_device_of(device);
-  rr_interval whole = {address, address + size - 1};
-  bool is_mapped = false;
-  pthread_mutex_lock(&cuda->lock);
-  RR_EACH(mapping, &cuda->mappings) {
-    if (mapping->first <= whole.last && whole.first <= mapping->last) {
-      describe_piece(*mapping, ranges, count);
-      is_mapped = true;
-    }
-  }
-  pthread_mutex_unlock(&cuda->lock);
-  if (!is_mapped)
-    describe_piece(whole, ranges, count);
+  void *heap = register_heap((rr_interval){address, address + size - 1});
+  for (size_t i = 0; i < count; i++)
+    register_region(heap, ranges[i]);
+  pthread_mutex_lock(&lock);
+  (void)RR_PUSH(&heaps, (described_heap){address, heap});
+  pthread_mutex_unlock(&lock);
 }
 
 void rr_cuda_forget_heap(rr_address address, uint64_t size) {

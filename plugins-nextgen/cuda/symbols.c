@@ -39,7 +39,7 @@ static placement *start_placing(rr_elf *cubin) {
 }
 
 static rr_status choose_tabled(rr_cuda_image *image) {
-  rr_elf *cubin = &image->cubin;
+  rr_elf *cubin = &image->base.elf;
   placement *places = start_placing(cubin);
   rr_status status = places ? RR_OK : RR_OUT_OF_MEMORY();
   for (size_t i = 0; i < cubin->symbols.count && status == RR_OK; i++) {
@@ -57,8 +57,8 @@ void rr_cuda_load_with_table(rr_cuda_image *image, unsigned option_count, CUjit_
                              void **values) {
   rr_cuda_bytes copy = {0};
   bool is_loaded =
-      image->is_cubin && choose_tabled(image) == RR_OK && image->tabled.count > 0 &&
-      rr_cubin_add_address_table(&image->cubin, image->base.code, image->base.code_size,
+      rr_cuda_is_cubin(image) && choose_tabled(image) == RR_OK && image->tabled.count > 0 &&
+      rr_cubin_add_address_table(&image->base.elf, image->base.code, image->base.code_size,
                                  image->tabled.items, image->tabled.count, &copy) == RR_OK &&
       RR_CUDA_RAW(cuModuleLoadDataEx, &image->module, copy.items, option_count, options, values) ==
           CUDA_SUCCESS;
@@ -92,8 +92,8 @@ static rr_status read_addresses(rr_device *device, rr_address source, rr_address
 
 static rr_status place_by_name(const rr_cuda_image *image, placement *places) {
   rr_address bank = 0;
-  for (size_t i = 0; i < image->cubin.symbols.count; i++) {
-    const rr_elf_symbol *symbol = &image->cubin.symbols.items[i];
+  for (size_t i = 0; i < image->base.elf.symbols.count; i++) {
+    const rr_elf_symbol *symbol = &image->base.elf.symbols.items[i];
     size_t size = 0;
     if (!rr_cubin_is_variable(symbol) || places[i].has_namesake)
       continue;
@@ -102,9 +102,9 @@ static rr_status place_by_name(const rr_cuda_image *image, placement *places) {
       bank = places[i].address - symbol->entry.st_value;
   }
   /* The constant bank is loaded in one piece, so any one constant places the others. */
-  for (size_t i = 0; i < image->cubin.symbols.count && bank; i++)
-    if (places[i].has_namesake && rr_cubin_is_constant(&image->cubin.symbols.items[i]))
-      places[i].address = bank + image->cubin.symbols.items[i].entry.st_value;
+  for (size_t i = 0; i < image->base.elf.symbols.count && bank; i++)
+    if (places[i].has_namesake && rr_cubin_is_constant(&image->base.elf.symbols.items[i]))
+      places[i].address = bank + image->base.elf.symbols.items[i].entry.st_value;
   return RR_OK;
 }
 
@@ -127,9 +127,9 @@ static rr_status place_by_table(const rr_cuda_image *image, placement *places) {
 
 static rr_status place_by_slot(const rr_cuda_image *image, const rr_elf_symbol *function,
                                placement *places) {
-  const rr_elf_symbol *symbols = image->cubin.symbols.items;
+  const rr_elf_symbol *symbols = image->base.elf.symbols.items;
   uint64_t offset = 0;
-  const rr_elf_symbol *holder = rr_cubin_find_slot(&image->cubin, function, &offset);
+  const rr_elf_symbol *holder = rr_cubin_find_slot(&image->base.elf, function, &offset);
   if (!holder || !places[holder - symbols].address)
     return RR_OK;
   return read_addresses(image->base.device, places[holder - symbols].address + offset,
@@ -146,12 +146,12 @@ static rr_status add_symbol(rr_cuda_image *image, const char *name, rr_address a
 static rr_status place_cubin_symbols(rr_cuda_image *image, placement *places) {
   RR_TRY(place_by_name(image, places));
   RR_TRY(place_by_table(image, places));
-  for (size_t i = 0; i < image->cubin.symbols.count; i++) {
-    const rr_elf_symbol *symbol = &image->cubin.symbols.items[i];
+  for (size_t i = 0; i < image->base.elf.symbols.count; i++) {
+    const rr_elf_symbol *symbol = &image->base.elf.symbols.items[i];
     if (rr_cubin_is_variable(symbol)) {
       RR_TRY(add_symbol(image, symbol->name, places[i].address, symbol->entry.st_size,
                         RR_SYMBOL_VARIABLE));
-    } else if (rr_cubin_is_moving_function(&image->cubin, symbol)) {
+    } else if (rr_cubin_is_moving_function(&image->base.elf, symbol)) {
       RR_TRY(place_by_slot(image, symbol, places));
       RR_TRY(add_symbol(image, symbol->name, places[i].address, 1, RR_SYMBOL_FIXED));
     }
@@ -169,9 +169,9 @@ static rr_status place_ptx_variable(void *image, const char *name) {
 
 rr_status rr_cuda_place_symbols(rr_cuda_image *image) {
   RR_CUDA_ENTER(image->base.device);
-  if (!image->is_cubin)
+  if (!rr_cuda_is_cubin(image))
     return rr_ptx_visit_variables(image->base.code, place_ptx_variable, image);
-  placement *places = start_placing(&image->cubin);
+  placement *places = start_placing(&image->base.elf);
   if (!places)
     return RR_OUT_OF_MEMORY();
   rr_status status = place_cubin_symbols(image, places);
