@@ -72,6 +72,7 @@
   X(cuMemAllocAsync, CUdeviceptr *, size_t, CUstream)                                              \
   X(cuMemAllocFromPoolAsync, CUdeviceptr *, size_t, CUmemoryPool, CUstream)                        \
   X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                         \
+  X(cuMemAllocHost, void **, unsigned)                                                             \
   X(cuMemAllocHost_v2, void **, size_t)                                                            \
   X(cuMemHostAlloc, void **, size_t, unsigned)                                                     \
   X(cuMemFreeHost, void *)                                                                         \

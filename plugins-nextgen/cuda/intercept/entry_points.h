@@ -30,6 +30,7 @@
   X(cuMemAllocHost_v2, HOOK(cuMemAllocHost_v2))                                                    \
   X(cuMemHostAlloc, HOOK(cuMemHostAlloc))                                                          \
   X(cuMemHostRegister_v2, HOOK(cuMemHostRegister_v2))                                              \
+  X(cuMemAllocHost, HOOK(cuMemAllocHost), .version = 2000)                                         \
   X(cuMemFree_v2, HOOK(cuMemFree_v2), GATED)                                                       \
   X(cuMemFreeHost, HOOK(cuMemFreeHost), GATED)                                                     \
   X(cuMemHostUnregister, HOOK(cuMemHostUnregister), GATED)                                         \
