@@ -62,15 +62,17 @@ rr_status rr_blob_store(rr_store_writer *writer, const void *data, uint64_t size
   return status;
 }
 
-/* Gathers the references of the chunks [first, end). */
-typedef struct gathering {
+/* A walk over the chunks [first, end) and the nodes above them. */
+typedef struct blob_walk {
   rr_store_reader *reader;
   uint64_t size, first, end;
-  ref_array refs;
-} gathering;
+  rr_ref_visitor visit;
+  void *context;
+} blob_walk;
 
 /* `ref` stands for up to `span` chunks, from chunk `start` on. */
-static rr_status gather(gathering *walk, const rr_ref *ref, uint64_t start, uint64_t span) {
+static rr_status walk_from(const blob_walk *walk, const rr_ref *ref, uint64_t start,
+                           uint64_t span) {
   uint64_t step = span / FAN_OUT;
   uint64_t count = step ? parts_of(rr_min(span, rr_chunk_count(walk->size) - start), step) : 0;
   uint64_t expected = step ? count * sizeof *ref : rr_chunk_size(walk->size, start);
@@ -78,32 +80,50 @@ static rr_status gather(gathering *walk, const rr_ref *ref, uint64_t start, uint
     return RR_FAIL(RR_ERR_DAMAGED,
                    "the index of %" PRIu64 " stored bytes is damaged at chunk %" PRIu64, walk->size,
                    start);
-  if (!step)
-    return RR_PUSH(&walk->refs, *ref);
+  bool descend = true;
+  RR_TRY(walk->visit(walk->context, ref, !step, &descend));
+  if (!step || !descend)
+    return RR_OK;
   rr_ref children[FAN_OUT];
   RR_TRY(rr_store_read(walk->reader, ref, children));
   for (uint64_t i = 0; i < count; i++, start += step)
     if (start < walk->end && start + step > walk->first)
-      RR_TRY(gather(walk, &children[i], start, step));
+      RR_TRY(walk_from(walk, &children[i], start, step));
   return RR_OK;
 }
 
+static rr_status walk_from_root(const blob_walk *walk, const rr_ref *root) {
+  if (walk->size > RR_MAX_SNAPSHOT_BYTES)
+    return RR_FAIL(RR_ERR_DAMAGED, "%" PRIu64 " bytes are more than a recording can hold",
+                   walk->size);
+  uint64_t span = 1;
+  while (span < rr_chunk_count(walk->size))
+    span *= FAN_OUT;
+  return walk->first < walk->end ? walk_from(walk, root, 0, span) : RR_OK;
+}
+
+rr_status rr_blob_walk(rr_store_reader *reader, const rr_blob *blob, rr_ref_visitor visit,
+                       void *context) {
+  blob_walk walk = {reader, blob->size, 0, rr_chunk_count(blob->size), visit, context};
+  return walk_from_root(&walk, &blob->root);
+}
+
+static rr_status keep_chunk(void *context, const rr_ref *ref, bool is_chunk, bool *descend) {
+  (void)descend;
+  return is_chunk ? RR_PUSH((ref_array *)context, *ref) : RR_OK;
+}
+
+/* The array grows only by what has been read. */
 static rr_status gather_refs(rr_store_reader *reader, const rr_blob *blob, uint64_t first,
                              uint64_t end, rr_ref **refs) {
-  if (blob->size > RR_MAX_SNAPSHOT_BYTES)
-    return RR_FAIL(RR_ERR_DAMAGED, "%" PRIu64 " bytes are more than a recording can hold",
-                   blob->size);
-  uint64_t span = 1;
-  while (span < rr_chunk_count(blob->size))
-    span *= FAN_OUT;
-  gathering walk = {reader, blob->size, first, end, {0}};
-  rr_status status = RR_RESERVE(&walk.refs, 1);
-  if (status == RR_OK && first < end)
-    status = gather(&walk, &blob->root, 0, span);
+  ref_array found = {0};
+  RR_TRY(RR_RESERVE(&found, 1));
+  blob_walk walk = {reader, blob->size, first, end, keep_chunk, &found};
+  rr_status status = walk_from_root(&walk, &blob->root);
   if (status == RR_OK)
-    *refs = walk.refs.items;
+    *refs = found.items;
   else
-    RR_CLEAR(&walk.refs);
+    RR_CLEAR(&found);
   return status;
 }
 

@@ -42,6 +42,12 @@ rr_status rr_blob_from_refs(rr_store_writer *writer, const rr_ref *refs, uint64_
 /* The caller frees *refs: rr_chunk_count(blob->size) of them, each checked to have its size. */
 rr_status rr_blob_refs(rr_store_reader *reader, const rr_blob *blob, rr_ref **refs);
 
+/* Clearing *descend skips what lies below a node. */
+typedef rr_status (*rr_ref_visitor)(void *context, const rr_ref *ref, bool is_chunk, bool *descend);
+/* Shows `visit` each node, before it is read, and each chunk, which is not read. */
+rr_status rr_blob_walk(rr_store_reader *reader, const rr_blob *blob, rr_ref_visitor visit,
+                       void *context);
+
 rr_status rr_blob_store(rr_store_writer *writer, const void *data, uint64_t size, rr_blob *blob);
 /* The caller frees *data. */
 rr_status rr_blob_load(rr_store_reader *reader, const rr_blob *blob, void **data);

@@ -146,6 +146,24 @@ static void a_change_rewrites_little_of_a_blob(void) {
   CHECK(round_trip_refs(BIG_CHUNKS) < sizeof big / 80);
 }
 
+/* Counts nodes and chunks, and skips what lies below the second node. */
+static rr_status count_visit(void *context, const rr_ref *ref, bool is_chunk, bool *descend) {
+  size_t *counts = context;
+  CHECK_EQUAL(ref->size == RR_CHUNK_SIZE, is_chunk);
+  *descend = ++counts[is_chunk] != 2;
+  return RR_OK;
+}
+
+static void a_walk_can_skip_a_node(void) {
+  for (size_t i = 0; i < 100; i++)
+    big[i] = rr_zero_ref(RR_CHUNK_SIZE);
+  rr_blob blob;
+  size_t counts[2] = {0};
+  CHECK_OK(rr_blob_from_refs(writer, big, 100 * RR_CHUNK_SIZE, &blob));
+  CHECK_OK(rr_blob_walk(reader, &blob, count_visit, counts));
+  CHECK(counts[false] == 3 && counts[true] == 100 - 64);
+}
+
 static void a_wrong_size_is_damage(void) {
   rr_ref chunks[3] = {rr_zero_ref(RR_CHUNK_SIZE), rr_zero_ref(RR_CHUNK_SIZE), rr_zero_ref(5)};
   rr_blob blob;
@@ -167,6 +185,7 @@ int main(void) {
   RUN(levels_must_decrease);
   RUN(any_part_of_a_blob_comes_back);
   RUN(a_change_rewrites_little_of_a_blob);
+  RUN(a_walk_can_skip_a_node);
   RUN(a_wrong_size_is_damage);
   rr_store_release(reader);
   rr_store_close(writer);
