@@ -33,6 +33,8 @@ function(rr_describe_toolchain toolchain)
     set(backend amdgpu)
     set(flags -fopenmp-targets=amdgcn-amd-amdhsa,${x86} -Xopenmp-target=amdgcn-amd-amdhsa
               -march=${toolchain} -nogpulib -lomptarget.devicertl)
+    # The simulated runtime links the twin again: see sim/hsa/loader.c.
+    list(APPEND flags -Xopenmp-target=${x86} -mcmodel=large -Xoffload-linker-${x86} -Wl,--emit-relocs)
   endif()
   set(backend ${backend} PARENT_SCOPE)
   set(llvm ${llvm} PARENT_SCOPE)

@@ -13,6 +13,9 @@
 
 #include "recording/base/basics.h"
 
+/* A switch from the environment: a number after `prefix`, perhaps followed by M or G. */
+uint64_t twin_setting(const char *name, const char *prefix, uint64_t usual, uint64_t most);
+
 /* Device memory belongs to a domain. A thread faults on it unless it has opened that domain. On a
  * CPU without protection keys every domain is always open. */
 enum { TWIN_DOMAINS = 12 };

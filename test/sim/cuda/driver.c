@@ -24,24 +24,6 @@ void *sim_allocate(size_t size) {
   return memory;
 }
 
-/* A number after `prefix`, perhaps followed by M or G. */
-static uint64_t setting(const char *name, const char *prefix, uint64_t usual, uint64_t most) {
-  const char *text = getenv(name);
-  if (!text)
-    return usual;
-  char *end = NULL;
-  uint64_t value = 0;
-  if (strncmp(text, prefix, strlen(prefix)) == 0)
-    value = strtoull(text + strlen(prefix), &end, 0);
-  if (end && (*end == 'M' || *end == 'G'))
-    value *= *end++ == 'M' ? RR_MIB : RR_GIB;
-  if (!end || *end || value > most) {
-    (void)fprintf(stderr, "simulator: cannot use %s=%s\n", name, text);
-    abort();
-  }
-  return value;
-}
-
 static void stop_in_child(void) {
   sim.is_started = false;
 }
@@ -49,11 +31,11 @@ static void stop_in_child(void) {
 static void start(void) {
   const char *registered = getenv("OMP_RR_SIM_REGISTERED");
   sim.registers_elsewhere = registered && strcmp(registered, "elsewhere") == 0;
-  sim.device_count = (int)setting("OMP_RR_SIM_DEVICES", "", 1, SIM_MAX_DEVICES);
-  sim.architecture = (int)setting("OMP_RR_SIM_ARCH", "sm_", 90, UINT8_MAX);
-  sim.has_virtual_memory = setting("OMP_RR_SIM_VMM", "", 1, 1);
-  sim.memory_size = setting("OMP_RR_SIM_MEMORY", "", 8 * RR_GIB, RR_TIB);
-  sim.first_address = setting("OMP_RR_SIM_ADDRESS", "", 0, 127 * RR_TIB);
+  sim.device_count = (int)twin_setting("OMP_RR_SIM_DEVICES", "", 1, SIM_MAX_DEVICES);
+  sim.architecture = (int)twin_setting("OMP_RR_SIM_ARCH", "sm_", 90, UINT8_MAX);
+  sim.has_virtual_memory = twin_setting("OMP_RR_SIM_VMM", "", 1, 1);
+  sim.memory_size = twin_setting("OMP_RR_SIM_MEMORY", "", 8 * RR_GIB, RR_TIB);
+  sim.first_address = twin_setting("OMP_RR_SIM_ADDRESS", "", 0, 127 * RR_TIB);
   for (int device = 0; device < sim.device_count; device++)
     sim.primaries[device].device = device;
   pthread_atfork(NULL, NULL, stop_in_child);
