@@ -56,6 +56,20 @@ json_t *rr_launch_json(const rr_launch *launch) {
   return result;
 }
 
+rr_status rr_open_one_launch(const char *path, rr_recording *recording) {
+  *recording = (rr_recording){0};
+  rr_paths paths = {0};
+  rr_status status = rr_find_launches(path, &paths);
+  if (status == RR_OK && paths.count == 1)
+    status = rr_recording_open(paths.items[0], recording);
+  else if (status == RR_OK)
+    status = RR_FAIL(RR_ERR_INVALID,
+                     "%s holds %zu launches; name one .json file, as 'omp-rr list' prints them",
+                     path, paths.count);
+  rr_paths_clear(&paths);
+  return status;
+}
+
 int rr_compare_launches(const void *left, const void *right) {
   const rr_launch *a = left, *b = right;
   const uint64_t keys[][2] = {{a->rank, b->rank}, {a->run, b->run}, {a->sequence, b->sequence}};

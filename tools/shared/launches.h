@@ -21,6 +21,9 @@ rr_label rr_extent_label(const uint32_t extent[3]);
  * sequence, number, backend, device, teams, threads, shared_bytes. */
 json_t *rr_launch_json(const rr_launch *launch);
 
+/* rr_recording_open, which also takes a directory that holds just one launch. */
+rr_status rr_open_one_launch(const char *path, rr_recording *recording);
+
 /* Orders by rank, then run, then sequence: for qsort on records that begin with an rr_launch. */
 int rr_compare_launches(const void *left, const void *right);
 

@@ -1,0 +1,47 @@
+/* All launches under some paths, read in parallel. One that cannot be read does not hide the
+ * others. */
+#ifndef RR_CATALOG_H
+#define RR_CATALOG_H
+
+#include "recording/recording.h"
+
+#include <jansson.h>
+
+typedef struct rr_entry {
+  rr_launch launch; /* empty if it could not be opened */
+  const char *path;
+  uint32_t run;     /* among the runs of its rank, from 1 */
+  rr_status status; /* and why not RR_OK: */
+  char *error;
+  void *notes; /* the visitor's: one block, which the catalog frees */
+} rr_entry;
+
+typedef struct rr_catalog {
+  rr_paths paths;
+  RR_ARRAY(rr_entry) entries; /* in the order of rr_compare_launches */
+  size_t failures;
+  bool has_ranks, has_runs; /* more than one */
+} rr_catalog;
+
+/* Sees each launch while it is open. Threads call it side by side. A failure is the entry's. */
+typedef rr_status (*rr_entry_visitor)(void *context, const rr_recording *recording,
+                                      rr_entry *entry);
+
+/* `paths` ends with NULL; `visit` may be NULL. Clear the catalog whether or not this succeeds. */
+rr_status rr_catalog_load(char *const *paths, rr_entry_visitor visit, void *context,
+                          rr_catalog *catalog);
+void rr_catalog_clear(rr_catalog *catalog);
+
+/* Fails for a catalog without launches, which was loaded from `path`. */
+rr_status rr_catalog_require_launches(const rr_catalog *catalog, const char *path);
+/* Gives the entry this thread's message. */
+void rr_entry_fail(rr_entry *entry, rr_status status);
+
+/* Prints the failures on stderr, or the first few of many. */
+void rr_catalog_print_failures(const rr_catalog *catalog);
+/* An array of {path, damaged, error}. */
+json_t *rr_catalog_failures_json(const rr_catalog *catalog);
+/* 1 if a launch is damaged, else 2 if one could not be read, else 0. */
+int rr_catalog_exit_code(const rr_catalog *catalog);
+
+#endif

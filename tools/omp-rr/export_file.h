@@ -1,0 +1,24 @@
+/* A file that appears whole or not at all, and never in the place of a part of a recording. Pipes
+ * and devices are written as they are. */
+#ifndef RR_EXPORT_FILE_H
+#define RR_EXPORT_FILE_H
+
+#include "recording/launch.h"
+
+#include <limits.h>
+
+typedef struct rr_export_file {
+  char path[PATH_MAX];      /* past any symbolic link */
+  char temporary[PATH_MAX]; /* empty if the path is written directly */
+  bool is_stdout;
+  int descriptor;
+  uint64_t size;
+} rr_export_file;
+
+/* `path` may be "-". */
+rr_status rr_export_file_open(const char *path, const rr_launch *source, rr_export_file *file);
+rr_status rr_export_file_write(rr_export_file *file, const void *data, size_t size);
+/* Keeps the file if `status` is RR_OK, and gives the first failure. */
+rr_status rr_export_file_close(rr_export_file *file, rr_status status);
+
+#endif

@@ -1,0 +1,54 @@
+#include "tools/omp-rr/inventory.h"
+
+#include <string.h>
+
+static rr_status find_item(rr_inventory *inventory, size_t first, const rr_item *wanted,
+                           size_t *index) {
+  for (*index = inventory->items.count; (*index)-- > first;) {
+    const rr_place *known = &inventory->items.items[*index].place;
+    if (known->address == wanted->place.address && known->size == wanted->place.size)
+      return RR_OK;
+  }
+  *index = inventory->items.count;
+  return RR_PUSH(&inventory->items, *wanted);
+}
+
+rr_status rr_inventory_add(rr_inventory *inventory, const rr_recording *recording, size_t range) {
+  const rr_range *whole = &recording->before.items[range];
+  size_t first = inventory->items.count;
+  for (rr_address address = whole->address; address < whole->address + whole->content.size;) {
+    rr_item item = {.range = range};
+    rr_recording_place(recording, address, &item.place);
+    rr_segment segment = {address, rr_recording_place_end(recording, address) - address, 0};
+    RR_TRY(find_item(inventory, first, &item, &segment.item));
+    RR_TRY(RR_PUSH(&inventory->segments, segment));
+    address += segment.size;
+  }
+  return RR_OK;
+}
+
+rr_status rr_inventory_fill(rr_inventory *inventory, const rr_recording *recording) {
+  for (size_t i = 0; i < recording->before.count; i++) {
+    if (!(recording->before.items[i].flags & RR_RANGE_SCRATCH))
+      RR_TRY(rr_inventory_add(inventory, recording, i));
+  }
+  return RR_OK;
+}
+
+void rr_inventory_clear(rr_inventory *inventory) {
+  RR_CLEAR(&inventory->items);
+  RR_CLEAR(&inventory->segments);
+}
+
+uint64_t rr_captured_bytes(const rr_recording *recording) {
+  uint64_t bytes = 0;
+  RR_EACH(range, &recording->before) {
+    if (!(range->flags & RR_RANGE_OMITTED))
+      bytes += range->content.size;
+  }
+  return bytes;
+}
+
+bool rr_place_is_nameless(const rr_place *place) {
+  return strncmp(place->name, "allocation ", strlen("allocation ")) == 0;
+}
