@@ -52,3 +52,8 @@ uint64_t rr_captured_bytes(const rr_recording *recording) {
 bool rr_place_is_nameless(const rr_place *place) {
   return strncmp(place->name, "allocation ", strlen("allocation ")) == 0;
 }
+
+bool rr_place_is_internal(const rr_range *range, const rr_place *place) {
+  return range->kind == RR_RANGE_GLOBAL &&
+         (strncmp(place->name, "__", 2) == 0 || place->name[0] == '.');
+}

@@ -32,5 +32,7 @@ uint64_t rr_captured_bytes(const rr_recording *recording);
 
 /* Whether only its address names the place. */
 bool rr_place_is_nameless(const rr_place *place);
+/* Whether it is a global of the compiler or the device runtime. */
+bool rr_place_is_internal(const rr_range *range, const rr_place *place);
 
 #endif

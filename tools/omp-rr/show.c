@@ -6,7 +6,6 @@
 #include "tools/shared/table.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { MAX_UNWRITTEN_ROWS = 40 };
 
@@ -154,12 +153,6 @@ static void add_write(rr_table *table, const rr_range *range, const rr_place *pl
     rr_table_cell(table, "up to %s", rr_size_text(write->suspect_bytes).text);
 }
 
-/* The device runtime's variables, of no interest unless they changed. */
-static bool is_internal(const rr_range *range, const rr_place *place) {
-  return range->kind == RR_RANGE_GLOBAL &&
-         (strncmp(place->name, "__", 2) == 0 || place->name[0] == '.');
-}
-
 static rr_status print_variables(const rr_recording *recording, const rr_inventory *inventory,
                                  const rr_write *writes) {
   static const rr_column columns[] = {{"Variable", false}, {"Type", false},    {"Size", true},
@@ -171,7 +164,7 @@ static rr_status print_variables(const rr_recording *recording, const rr_invento
     const rr_place *place = &inventory->items.items[i].place;
     const rr_range *range = &recording->before.items[inventory->items.items[i].range];
     if (!wants_all && !writes[i].is_written &&
-        (is_internal(range, place) || ++unwritten > MAX_UNWRITTEN_ROWS)) {
+        (rr_place_is_internal(range, place) || ++unwritten > MAX_UNWRITTEN_ROWS)) {
       hidden++;
       continue;
     }
