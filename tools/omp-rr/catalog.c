@@ -44,7 +44,8 @@ static rr_status load_entry(void *context, uint64_t index) {
 
 static int compare_entries(const void *left, const void *right) {
   int order = rr_compare_launches(left, right);
-  return order ? order : strverscmp(((const rr_entry *)left)->path, ((const rr_entry *)right)->path);
+  return order ? order
+               : strverscmp(((const rr_entry *)left)->path, ((const rr_entry *)right)->path);
 }
 
 static void number_runs(rr_catalog *catalog) {

@@ -93,7 +93,8 @@ static rr_status gather_ref(void *context, const rr_ref *ref, bool is_chunk, boo
   rr_status status = *descend ? rr_hash_set_add(&shared->seen, key) : RR_OK;
   if (status == RR_OK && *descend && is_chunk && ref->stored_size) {
     const rr_launch *launch = &work->recording->launch;
-    status = RR_PUSH(&shared->chunks, (queued_chunk){work->store, *ref, launch->directory, launch->store});
+    status = RR_PUSH(&shared->chunks,
+                     (queued_chunk){work->store, *ref, launch->directory, launch->store});
     shared->bytes += ref->stored_size;
   }
   pthread_mutex_unlock(&shared->lock);
@@ -203,7 +204,8 @@ static rr_status report(const checker *shared, const rr_catalog *catalog) {
                                    rr_catalog_failures_json(catalog)));
   rr_catalog_print_failures(catalog);
   if (catalog->failures)
-    printf("%zu of %zu launch%s cannot be used\n", catalog->failures, count, rr_plural(count, "es"));
+    printf("%zu of %zu launch%s cannot be used\n", catalog->failures, count,
+           rr_plural(count, "es"));
   else
     printf("%zu launch%s sound: %zu chunk%s, %s\n", count, count == 1 ? " is" : "es are",
            shared->chunks.count, rr_plural(shared->chunks.count, "s"),
@@ -237,7 +239,8 @@ const rr_command rr_check_command = {
         "cause; the others are unharmed. Changes nothing, runs no kernel and needs no GPU.\n"
         "Exits with 1 if it finds damage.",
     .flags = (const rr_flag[]){RR_JSON_FLAG(&wants_json), {0}},
-    .examples = (const rr_example[]){{"omp-rr check rec", "Check a recording after copying it."}, {0}},
+    .examples =
+        (const rr_example[]){{"omp-rr check rec", "Check a recording after copying it."}, {0}},
     .min_operands = 1,
     .max_operands = RR_MANY,
     .run = run,

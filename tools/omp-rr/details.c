@@ -54,10 +54,11 @@ static json_t *argument_json(const rr_launch *launch, const rr_argument *argumen
   char *digits = malloc(2 * (size_t)argument->size + 1);
   if (digits)
     write_hexadecimal(digits, launch->argument_bytes.items + argument->offset, argument->size);
-  json_t *result = json_pack(
-      "{sI so ss ss ss ss}", "index", (json_int_t)(argument - launch->arguments.items), "name",
-      rr_json_text(argument->name), "kind", kinds[argument->kind], "type",
-      rr_type_names[argument->type], "value", rr_argument_value(launch, argument).text, "bytes", digits);
+  json_t *result =
+      json_pack("{sI so ss ss ss ss}", "index", (json_int_t)(argument - launch->arguments.items),
+                "name", rr_json_text(argument->name), "kind", kinds[argument->kind], "type",
+                rr_type_names[argument->type], "value", rr_argument_value(launch, argument).text,
+                "bytes", digits);
   free(digits);
   return result;
 }

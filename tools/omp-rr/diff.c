@@ -13,7 +13,8 @@ enum { MAX_REMARKS_PRINTED = 10 };
 
 static bool wants_json;
 static rr_rules rules;
-static const rr_wording wording = {"  ", "    ", "A", "B"}, json_wording = {.left = "a", .right = "b"};
+static const rr_wording wording = {"  ", "    ", "A", "B"},
+                        json_wording = {.left = "a", .right = "b"};
 
 typedef struct outcome {
   char **paths;
@@ -60,7 +61,8 @@ static rr_label moment_label(const outcome *found, const rr_launch *launch) {
 static void print_pair(const outcome *found) {
   for (int side = 0; side < 2; side++) {
     const rr_launch *launch = &found->diff.recordings[side].launch;
-    rr_print_line(stdout, "%c: %s (%s)", "AB"[side], launch -> path, moment_label(found, launch).text);
+    rr_print_line(stdout, "%c: %s (%s)", "AB"[side], launch -> path,
+                  moment_label(found, launch).text);
   }
   print_stage("input", &found->diff.input);
   print_stage("output", &found->diff.output);
@@ -78,15 +80,16 @@ static void print_excuses(const outcome *found) {
 
 static void print_runs(const outcome *found) {
   if (found->first_unpaired) {
-    rr_print_line(stdout, "Only %s has %s.", found->paths[found->first_unpaired->entries[0] ? 0 : 1],
+    rr_print_line(stdout, "Only %s has %s.",
+                  found->paths[found->first_unpaired->entries[0] ? 0 : 1],
                   moment_label(found, &rr_moment_entry(found->first_unpaired)->launch).text);
     if (found->unpaired > 1)
       printf("%zu more are in only one of the two.\n", found->unpaired - 1);
   }
   size_t same = found->compared - pair_differs(found);
   if (!pair_differs(found)) {
-    printf("The runs agree in %s %zu launch%s%s.\n", found->unpaired || same == 1 ? "the" : "all", same,
-           rr_plural(same, "es"), found->unpaired || same == 1 ? " that both have" : "");
+    printf("The runs agree in %s %zu launch%s%s.\n", found->unpaired || same == 1 ? "the" : "all",
+           same, rr_plural(same, "es"), found->unpaired || same == 1 ? " that both have" : "");
     if (found->without_output)
       printf("For %zu of them there is no output to compare.\n", found->without_output);
     return;
@@ -231,12 +234,14 @@ const rr_command rr_diff_command = {
         "output differs, that kernel is the cause. If its input does, the cause is earlier: the "
         "host, or a launch that was not recorded, so record both with --launches all.\n"
         "Exits with 1 if there is a difference. Needs no GPU.",
-    .flags = (const rr_flag[]){RR_TOLERANCE_FLAG(&rules), RR_TYPE_FLAG(&rules),
-                               RR_JSON_FLAG(&wants_json), {0}},
-    .examples = (const rr_example[]){{"omp-rr diff good bad", "Find the first launch that differs."},
-                                     {"omp-rr diff --tolerance f64:1e-12 good bad",
-                                      "Find the first that differs by more than rounding."},
-                                     {0}},
+    .flags =
+        (const rr_flag[]){
+            RR_TOLERANCE_FLAG(&rules), RR_TYPE_FLAG(&rules), RR_JSON_FLAG(&wants_json), {0}},
+    .examples =
+        (const rr_example[]){{"omp-rr diff good bad", "Find the first launch that differs."},
+                             {"omp-rr diff --tolerance f64:1e-12 good bad",
+                              "Find the first that differs by more than rounding."},
+                             {0}},
     .min_operands = 2,
     .max_operands = 2,
     .run = run,

@@ -119,8 +119,9 @@ static rr_status report_variable(const rr_place *place) {
   if (first && place->type)
     snprintf(section, sizeof section, "[%" PRId64 ":%" PRId64 "]", first, count);
   rr_print_line(stdout, "%s: %s%s %s the kernel, %" PRId64 " %s%s%s%s", options.output, place->name,
-                section, moments[options.when], count, place->type ? rr_type_names[place->type] : "",
-                place->type ? " value" : "byte", rr_plural((uint64_t)count, "s"),
+                section, moments[options.when], count,
+                place->type ? rr_type_names[place->type] : "", place->type ? " value" : "byte",
+                rr_plural((uint64_t)count, "s"),
                 !place->type && options.format == FORMAT_NPY
                     ? " (its type is unknown; name it as in --type f64)"
                     : "");

@@ -16,10 +16,9 @@ static bool is_same(const struct stat *facts, const struct stat *other) {
 /* Ours or LLVM's, of any launch: `path` exists, and leads through no link. */
 static bool is_part_of_recording(const char *path, const struct stat *facts,
                                  const rr_launch *source) {
-  static const char *const patterns[] = {"*/store/*.pack",        "*/[0-9]*_[0-9]*.json",
-                                         "*.record_input",        "*.record_output",
-                                         "*/[0-9]*_[0-9]*.image", "*/[0-9]*_[0-9]*.globals",
-                                         "*/[0-9]*_[0-9]*.bc"};
+  static const char *const patterns[] = {
+      "*/store/*.pack",        "*/[0-9]*_[0-9]*.json",    "*.record_input",    "*.record_output",
+      "*/[0-9]*_[0-9]*.image", "*/[0-9]*_[0-9]*.globals", "*/[0-9]*_[0-9]*.bc"};
   for (size_t i = 0; i < RR_COUNT_OF(patterns); i++) {
     if (fnmatch(patterns[i], path, 0) == 0)
       return true;

@@ -52,7 +52,8 @@ static bool is_same_argument(rr_launch_diff *diff, const rr_pairing *pairing, si
     arguments[side] = &launch->arguments.items[index];
     bytes[side] = launch->argument_bytes.items + arguments[side]->offset;
   }
-  if (arguments[0]->kind == RR_ARGUMENT_ENVIRONMENT || arguments[1]->kind == RR_ARGUMENT_ENVIRONMENT)
+  if (arguments[0]->kind == RR_ARGUMENT_ENVIRONMENT ||
+      arguments[1]->kind == RR_ARGUMENT_ENVIRONMENT)
     return true;
   if (arguments[0]->size != arguments[1]->size)
     return false;
@@ -181,12 +182,16 @@ static rr_status compare_piece(void *context, rr_address address, const uint8_t 
   return rr_comparison_add(&walk->stage->comparison, address, left, right, size);
 }
 
-/* A large table that no kernel changes costs one look at its index, however many launches hold it. */
+/* A large table that no kernel changes costs one look at its index, however many launches hold it.
+ */
 static rr_status compare_span(memory_walk *walk) {
   const rr_span_side *a = &walk->span.sides[0], *b = &walk->span.sides[1];
-  uint64_t parts[] = {a->range->content.root.hash.low, a->range->content.root.hash.high,
-                      b->range->content.root.hash.low, b->range->content.root.hash.high,
-                      a->address - a->range->address,  b->address - b->range->address,
+  uint64_t parts[] = {a->range->content.root.hash.low,
+                      a->range->content.root.hash.high,
+                      b->range->content.root.hash.low,
+                      b->range->content.root.hash.high,
+                      a->address - a->range->address,
+                      b->address - b->range->address,
                       walk->span.size};
   rr_hash key = rr_hash_bytes(parts, sizeof parts);
   if (rr_hash_set_has(&walk->diff->equal_roots, key))
@@ -212,7 +217,8 @@ static rr_status compare_segment(memory_walk *walk, const rr_segment *segment) {
     return RR_OK;
   rr_span_aim(&walk->span, left, segment->address, right, second->place.address + offset,
               rr_min(segment->size, second->place.size - offset));
-  rr_treatment treatment = rr_rules_treatment(walk->diff->rules, first->place.name, first->place.type);
+  rr_treatment treatment =
+      rr_rules_treatment(walk->diff->rules, first->place.name, first->place.type);
   walk->type = treatment.is_assumed ? RR_TYPE_UNKNOWN : treatment.type;
   return compare_span(walk);
 }
@@ -221,13 +227,15 @@ static rr_status compare_memory(rr_launch_diff *diff, const rr_pairing *pairing,
                                 rr_stage_diff *stage) {
   const rr_recording *first = &diff->recordings[0];
   stage->is_compared = true;
-  stage->comparison = (rr_comparison){.recording = first,
-                                      .ranges = stage == &diff->input ? &first->before : &first->after,
-                                      .rules = diff->rules};
-  memory_walk walk = {.diff = diff,
-                      .pairing = pairing,
-                      .stage = stage,
-                      .span.sides = {{.store = first->store}, {.store = diff->recordings[1].store}}};
+  stage->comparison =
+      (rr_comparison){.recording = first,
+                      .ranges = stage == &diff->input ? &first->before : &first->after,
+                      .rules = diff->rules};
+  memory_walk walk = {
+      .diff = diff,
+      .pairing = pairing,
+      .stage = stage,
+      .span.sides = {{.store = first->store}, {.store = diff->recordings[1].store}}};
   rr_progress_start(&walk.progress, stage == &diff->input ? "comparing input" : "comparing output",
                     rr_captured_bytes(first));
   rr_status status = RR_OK;

@@ -131,11 +131,13 @@ static void add_row(rr_table *table, const rr_catalog *catalog, const rr_entry *
 }
 
 static rr_status print_table(const rr_catalog *catalog) {
-  static const rr_column columns[] = {
-      {"Rank", true},   {"Run", true},    {"Kernel", false},       {"Launch", true},
-      {"Device", false}, {"Teams", true},  {"Threads", true},       {"Args", true},
-      {"Time", true},   {"Memory", true}, {"Wrote", false},        {"Not captured", false},
-      {"File", false},  {0}};
+  static const rr_column columns[] = {{"Rank", true},    {"Run", true},
+                                      {"Kernel", false}, {"Launch", true},
+                                      {"Device", false}, {"Teams", true},
+                                      {"Threads", true}, {"Args", true},
+                                      {"Time", true},    {"Memory", true},
+                                      {"Wrote", false},  {"Not captured", false},
+                                      {"File", false},   {0}};
   rr_table table = {.columns = columns};
   RR_EACH(entry, &catalog->entries) {
     if (entry->status == RR_OK)

@@ -83,7 +83,8 @@ static rr_status print_facts(const rr_recording *recording) {
 static void add_target(rr_table *table, const rr_recording *recording,
                        const rr_argument *argument) {
   bool is_pointer = argument->kind == RR_ARGUMENT_POINTER && argument->anchor;
-  rr_address target = is_pointer ? argument->anchor : rr_argument_word(&recording->launch, argument);
+  rr_address target =
+      is_pointer ? argument->anchor : rr_argument_word(&recording->launch, argument);
   if (argument->size != sizeof target || argument->kind == RR_ARGUMENT_ENVIRONMENT ||
       !rr_ranges_find(&recording->before, target)) {
     rr_table_cell(table, "%s", "");
@@ -155,8 +156,12 @@ static void add_write(rr_table *table, const rr_range *range, const rr_place *pl
 
 static rr_status print_variables(const rr_recording *recording, const rr_inventory *inventory,
                                  const rr_write *writes) {
-  static const rr_column columns[] = {{"Variable", false}, {"Type", false},    {"Size", true},
-                                      {"Memory", false},   {"Address", false}, {"Wrote", false},
+  static const rr_column columns[] = {{"Variable", false},
+                                      {"Type", false},
+                                      {"Size", true},
+                                      {"Memory", false},
+                                      {"Address", false},
+                                      {"Wrote", false},
                                       {0}};
   rr_table table = {.columns = columns, .indent = 2};
   size_t unwritten = 0, hidden = 0;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* A kernel's symbol changes with each copy of its source file, so its function and line stand in. */
+/* A kernel's symbol changes with each copy of its source file, so its function and line stand in.
+ */
 typedef struct keyed_entry {
   const char *function;
   uint64_t line, rank, run, number;
@@ -35,8 +36,9 @@ static int compare_stably(const void *left, const void *right) {
 static rr_status sort_entries(const rr_catalog *catalog, bool has_ranks, keyed_entries *sorted) {
   RR_EACH(entry, &catalog->entries) {
     const rr_launch *launch = &entry->launch;
-    RR_TRY(RR_PUSH(sorted, (keyed_entry){launch->function, launch->line, has_ranks ? launch->rank : 0,
-                                         entry->run, launch->number, entry}));
+    RR_TRY(
+        RR_PUSH(sorted, (keyed_entry){launch->function, launch->line, has_ranks ? launch->rank : 0,
+                                      entry->run, launch->number, entry}));
   }
   RR_SORT(sorted, compare_stably);
   return RR_OK;

@@ -46,7 +46,8 @@ static uint64_t choose_counted(search *work, bool counts_all) {
   for (size_t i = 0; i < work->inventory->items.count; i++) {
     rr_write *write = &work->writes[i];
     uint64_t cost = write->is_written ? write->suspect_bytes : 0;
-    write->is_counted = counts_all || (cost <= MAX_COUNTED_BYTES && spent + cost <= COUNTING_BUDGET);
+    write->is_counted =
+        counts_all || (cost <= MAX_COUNTED_BYTES && spent + cost <= COUNTING_BUDGET);
     if (write->is_counted && cost) {
       spent += cost;
       total += work->inventory->items.items[i].place.size;
