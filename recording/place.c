@@ -24,8 +24,8 @@ static const rr_variable *smallest_variable(const rr_recording *recording, const
   const rr_variable *first = recording->variables.items, *best = NULL;
   const rr_variable *last = RR_FLOOR(&recording->variables, address);
   for (size_t i = last ? (size_t)(last - first) + 1 : 0;
-       i-- > 0 && first[i].address >= range->address;) {
-    const rr_variable *variable = &first[i];
+       i > 0 && first[i - 1].address >= range->address; i--) {
+    const rr_variable *variable = &first[i - 1];
     if (holds(variable->address, variable->size, address) &&
         (!best || variable->size < best->size || (variable->size == best->size && !best->name[0])))
       best = variable;

@@ -153,11 +153,13 @@ static void stage(pack_lane *lane, rr_effort effort, const rr_piece *piece, uint
     lane->frames.count += length;
   }
   piece->ref->stored_size = (uint32_t)part.iov_len;
-  struct iovec *last = lane->parts.count ? &lane->parts.items[lane->parts.count - 1] : NULL;
-  if (last && (char *)last->iov_base + last->iov_len == part.iov_base)
-    last->iov_len += part.iov_len;
-  else
-    lane->parts.items[lane->parts.count++] = part;
+  struct iovec *next = lane->parts.items + lane->parts.count;
+  if (lane->parts.count && (char *)next[-1].iov_base + next[-1].iov_len == part.iov_base) {
+    next[-1].iov_len += part.iov_len;
+  } else {
+    *next = part;
+    lane->parts.count++;
+  }
 }
 
 static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t bytes) {

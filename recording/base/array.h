@@ -23,7 +23,7 @@ rr_status rr_array_grow(void *items, size_t *capacity, size_t needed, size_t ite
 #define RR_PUSH(array, ...)                                                                        \
   (RR_RESERVE(array, (array)->count + 1) != RR_OK                                                  \
        ? RR_ERR_NO_MEMORY                                                                          \
-       : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, RR_OK))
+       : ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count += 1, RR_OK))
 
 #define RR_CLEAR(array)                                                                            \
   (free((void *)(array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)

@@ -109,7 +109,7 @@ static void an_editor_may_save_it_again(void) {
   json_t *root = json_loads(original, JSON_DECODE_INT_AS_REAL, NULL);
   char *sorted = json_dumps(root, JSON_SORT_KEYS | JSON_INDENT(4));
   for (char *line = sorted; (line = strstr(line, "\n "));)
-    memcpy(line, "\r\n", 2), line += 2;
+    *line++ = '\r', *line++ = '\n';
   CHECK_OK(load_text(sorted, strlen(sorted)));
   free(sorted);
   json_decref(root);
