@@ -210,6 +210,13 @@ static void what_could_not_run_is_refused(void) {
                      "not an ELF");
 }
 
+static void a_failed_export_leaves_nothing(void) {
+  begin_sample();
+  sample.after.items[1].content.root.hash.low++; /* found when most files have been written */
+  CHECK_FAILS(export_sample(), RR_ERR_DAMAGED, "checksum");
+  CHECK(rmdir(directory) == 0);
+}
+
 int main(void) {
   RUN(a_raw_recording_opens);
   RUN(its_optional_parts_are_optional);
@@ -218,6 +225,7 @@ int main(void) {
   RUN(llvm_accepts_the_exported_geometry);
   RUN(what_is_lost_is_said);
   RUN(what_could_not_run_is_refused);
+  RUN(a_failed_export_leaves_nothing);
   rr_recording_close(&recording);
   rr_llvm_export_clear(&export);
 }
