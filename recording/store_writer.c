@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +24,7 @@ enum {
 typedef struct pack_lane {
   char *path; /* NULL until the pack exists */
   int file;
+  struct stat identity; /* of the pack when it was created */
   uint64_t size;
   rr_compressor compressor;
   RR_ARRAY(struct iovec) parts; /* of the write being prepared */
@@ -42,11 +44,20 @@ static rr_status create_pack(rr_store_writer *writer, unsigned index) {
   pack_lane *lane = &writer->lanes[index];
   char *path = rr_pack_path(writer->directory, writer->name, index);
   rr_status status = path ? rr_create_file(path, &lane->file) : RR_ERR_NO_MEMORY;
-  if (status == RR_OK)
-    lane->path = path;
-  else
+  if (status != RR_OK) {
     free(path);
-  return status;
+    return status;
+  }
+  lane->path = path;
+  fstat(lane->file, &lane->identity);
+  return RR_OK;
+}
+
+/* A program may close every descriptor, and then get the same number for a file of its own. */
+static bool still_owns_file(const pack_lane *lane) {
+  struct stat now;
+  return fstat(lane->file, &now) == 0 && now.st_dev == lane->identity.st_dev &&
+         now.st_ino == lane->identity.st_ino;
 }
 
 /* 80 bits of a hash over randomness, the time and the process. */
@@ -93,7 +104,7 @@ void rr_store_close(rr_store_writer *writer) {
   if (!writer)
     return;
   for (pack_lane *lane = writer->lanes; lane < writer->lanes + RR_MAX_LANES; lane++) {
-    if (lane->path)
+    if (lane->path && still_owns_file(lane))
       close(lane->file);
     free(lane->path);
     rr_compressor_clear(&lane->compressor);
@@ -164,6 +175,9 @@ static void stage(pack_lane *lane, rr_effort effort, const rr_piece *piece, uint
 
 static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t bytes) {
   pack_lane *lane = &writer->lanes[index];
+  if (lane->path && !still_owns_file(lane))
+    return RR_FAIL(RR_ERR_IO, "cannot write %s: the program closed our file descriptor",
+                   lane->path);
   RR_TRY(rr_store_charge(writer, (int64_t)bytes));
   rr_status status = lane->path ? RR_OK : create_pack(writer, index);
   uint64_t start = rr_now();

@@ -125,9 +125,18 @@ rr_status rr_read_file(const char *path, uint64_t limit, void **data, size_t *si
   return status;
 }
 
+/* In a program that was started with stdout closed, our file must not become its stdout. */
+static int above_standard_streams(int file) {
+  if (file < 0 || file > STDERR_FILENO)
+    return file;
+  int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(file);
+  return moved;
+}
+
 rr_status rr_create_file(const char *path, int *file) {
-  *file = INJECTED("file.create", EACCES,
-                   open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600));
+  int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
+  *file = INJECTED("file.create", EACCES, above_standard_streams(open(path, flags, 0600)));
   return *file < 0 ? cannot("create", path) : RR_OK;
 }
 
