@@ -55,7 +55,6 @@ static bool take_variable(parser *in) {
   return in->expression->variable;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static bool take_expression(parser *in, int depth) {
   if (depth == RR_MAX_STEPS)
     return false;
@@ -125,7 +124,6 @@ static bool enter_element(position *here) {
 }
 
 /* A class's own members hide those of its bases and of its anonymous parts. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static bool find_member(Dwarf_Die *owner, const char *name, Dwarf_Die *member, int depth) {
   if (depth == RR_DEBUG_MAX_DEPTH)
     return false;

@@ -54,7 +54,6 @@ static rr_status index_variable(rr_debug_unit *unit, Dwarf_Die *die, bool is_glo
   return RR_PUSH(&unit->variables, (rr_debug_variable){name, *die, is_symbol});
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static rr_status index_scope(rr_debug_unit *unit, Dwarf_Die *scope, bool is_global, int depth) {
   /* The parameters of an outlined region bear the names of variables, but not always their types.
    */

@@ -50,7 +50,6 @@ static bool takes_space(Dwarf_Die *die) {
          (tag == DW_TAG_member && !rr_dwarf.hasattr(die, DW_AT_declaration));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static rr_type record_type(Dwarf_Die *record, int depth) {
   bool is_union = rr_dwarf.tag(record) == DW_TAG_union_type;
   rr_type common = RR_TYPE_UNKNOWN;
@@ -71,7 +70,6 @@ static rr_type record_type(Dwarf_Die *record, int depth) {
   return covered == (Dwarf_Word)rr_dwarf.bytesize(record) ? common : RR_TYPE_UNKNOWN;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static rr_type scalar_type(Dwarf_Die *type, int depth) {
   Dwarf_Die inner;
   switch (depth < RR_DEBUG_MAX_DEPTH ? rr_dwarf.tag(type) : 0) {

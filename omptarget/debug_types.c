@@ -36,7 +36,6 @@ static type_set type_as_capture(const rr_expression *expression, Dwarf_Die *this
   return type_as(&anywhere, &member);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static type_set types_in_function(const rr_expression *expression, Dwarf_Die *scope, int depth) {
   type_set types = 0;
   Dwarf_Die die;
