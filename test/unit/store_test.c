@@ -227,12 +227,13 @@ static void the_file_size_limit_is_an_error_and_no_signal(void) {
 
 static void the_programs_descriptors_are_left_alone(void) {
   int saved = dup(STDOUT_FILENO), lowest_free = dup(STDOUT_FILENO);
+  CHECK(saved >= 0 && lowest_free >= 0);
   CHECK(close(lowest_free) == 0 && close(STDOUT_FILENO) == 0);
   CHECK_OK(rr_store_create(temporary_directory(), NULL, &writer));
   CHECK(fcntl(STDOUT_FILENO, F_GETFD) < 0);
   CHECK(dup2(saved, STDOUT_FILENO) >= 0 && close(lowest_free) == 0); /* that was the pack */
   int own = open(path_in(temporary_directory(), "own"), O_WRONLY | O_CREAT, 0600);
-  CHECK_EQUAL(own, lowest_free);
+  CHECK(own >= 0 && own == lowest_free);
   CHECK_FAILS(rr_store_put(writer, "data", 4, refs), RR_ERR_IO, "the program closed");
   rr_store_close(writer);
   CHECK(lseek(own, 0, SEEK_END) == 0 && close(own) == 0 && close(saved) == 0);
