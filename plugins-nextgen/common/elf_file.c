@@ -72,8 +72,7 @@ static rr_status unreadable(const char *part) {
                  cause ? cause : "out of bounds");
 }
 
-/* Empty unless the string lies whole in the table. */
-static const char *string_at(const rr_elf *elf, size_t table_index, uint64_t offset) {
+const char *rr_elf_string(const rr_elf *elf, size_t table_index, uint64_t offset) {
   const rr_elf_section *table =
       table_index < elf->sections.count ? &elf->sections.items[table_index] : NULL;
   if (!table || !table->data || offset >= table->header.sh_size)
@@ -114,7 +113,7 @@ static rr_status read_sections(rr_elf *elf, const char *bytes, size_t size) {
     RR_TRY(RR_PUSH(&elf->sections, section));
   }
   RR_EACH(section, &elf->sections) {
-    section->name = string_at(elf, names, section->header.sh_name);
+    section->name = rr_elf_string(elf, names, section->header.sh_name);
   }
   return RR_OK;
 }
@@ -134,7 +133,7 @@ static rr_status read_symbols(rr_elf *elf) {
     if (!data || !libelf.gelf_getsym(data, (int)i, &symbol.entry))
       return unreadable("symbols");
     size_t index = symbol.entry.st_shndx;
-    symbol.name = string_at(elf, table->header.sh_link, symbol.entry.st_name);
+    symbol.name = rr_elf_string(elf, table->header.sh_link, symbol.entry.st_name);
     if (index != SHN_UNDEF && index < SHN_LORESERVE && index < elf->sections.count)
       symbol.section = &elf->sections.items[index];
     RR_TRY(RR_PUSH(&elf->symbols, symbol));

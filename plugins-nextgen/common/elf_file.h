@@ -36,6 +36,8 @@ size_t rr_elf_size(const void *data);
 rr_status rr_elf_open(const void *data, size_t size, rr_elf *elf);
 void rr_elf_close(rr_elf *elf);
 
+/* Empty unless the string lies whole in that section. */
+const char *rr_elf_string(const rr_elf *elf, size_t table_index, uint64_t offset);
 const rr_elf_section *rr_elf_find_section(const rr_elf *elf, const char *name);
 /* Defined symbols only. */
 const rr_elf_symbol *rr_elf_find_symbol(const rr_elf *elf, const char *name);

@@ -8,7 +8,7 @@
 #define PREFIX "LIBOMPTARGET_RECORD_"
 
 bool rr_numbers_contain(const rr_numbers *numbers, uint64_t number) {
-  RR_EACH(interval, numbers) {
+  RR_EACH (interval, numbers) {
     if (interval->first <= number && number <= interval->last)
       return true;
   }
@@ -236,6 +236,7 @@ rr_status rr_config_read(rr_config *config) {
       return status;
     }
   }
+  config->address_is_set = value_of(PREFIX "ADDRESS") != NULL;
   /* An arena for its own sake serves omp_rr_suspend, which every rank will call. */
   if (config->launches == RR_LAUNCHES_NONE && !value_of(PREFIX "RANKS"))
     RR_TRY(parse_ranks("all", config));

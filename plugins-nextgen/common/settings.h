@@ -38,6 +38,7 @@ typedef struct rr_config {
   bool reachable_only;
   rr_arena_mode arena;
   rr_address address;
+  bool address_is_set;
   rr_numbers ranks;
   bool foreign_kernels;
   uint64_t max_size; /* 0: unlimited */

@@ -1,0 +1,134 @@
+/* Joins a launch's map entries with the bytes that reached the driver, which say where the runtime
+ * put each. */
+#include "omptarget/debug_types.h"
+#include "omptarget/libraries.h"
+#include "omptarget/mappings.h"
+#include "omptarget/target_region.h"
+#include "plugins-nextgen/common/ring.h"
+#include "recording/base/text.h"
+
+enum { SLOT_SIZE = sizeof(uint64_t) };
+
+typedef struct annotation {
+  rr_device *device;
+  rr_launch *launch;
+  rr_annotations *result;
+  const rr_map_table *lasting; /* from data constructs */
+  rr_map_table own;
+} annotation;
+
+static rr_status describe_argument(annotation *job, const rr_map_entry *entry,
+                                   rr_argument *argument) {
+  uint64_t word = rr_argument_word(job->launch, argument);
+  if (entry->type & TGT_MAP_LITERAL) {
+    /* As a bare pointer, which it may be: is_device_ptr passes one by value. */
+    rr_variable target = rr_map_entry_variable(
+        &(rr_map_entry){.name = entry->name, .host_code = entry->host_code}, word);
+    if (!target.name[0])
+      return RR_OK;
+    argument->type = rr_debug_type_of_entry(entry->host_code, entry->name, true);
+    if (argument->type == RR_TYPE_POINTER)
+      RR_TRY(RR_PUSH(&job->result->variables, target));
+    return rr_copy_text(&argument->name, target.name);
+  }
+  rr_variable variable = rr_map_entry_variable(entry, word + (entry->begin - entry->base));
+  argument->kind = RR_ARGUMENT_POINTER;
+  argument->type = (rr_type)variable.type;
+  argument->anchor = variable.address;
+  argument->mapped_size = entry->size;
+  if (!entry->size || (entry->type & TGT_MAP_PRIVATE))
+    RR_TRY(RR_PUSH(&job->result->variables, variable));
+  else
+    RR_TRY(rr_map_table_add(&job->own, entry, variable.address));
+  return rr_copy_text(&argument->name, variable.name[0] ? variable.name : NULL);
+}
+
+static rr_status describe_arguments(annotation *job, const rr_target_region *region) {
+  rr_launch *launch = job->launch;
+  size_t count = region->base.count_arguments(&region->base);
+  bool are_slots = launch->argument_bytes.count <= count * SLOT_SIZE &&
+                   launch->argument_bytes.count + SLOT_SIZE > count * SLOT_SIZE;
+  if (!are_slots) { /* as when CUDA source is launched through this runtime */
+    rr_argument all = {.size = (uint32_t)launch->argument_bytes.count};
+    return launch->arguments.count || !all.size ? RR_OK : RR_PUSH(&launch->arguments, all);
+  }
+  RR_TRY(RR_RESERVE(&launch->arguments, count));
+  launch->arguments.count = count;
+  for (uint32_t i = 0; i < count; i++)
+    launch->arguments.items[i] = (rr_argument){
+        .offset = i * SLOT_SIZE,
+        .size = (uint32_t)rr_min(SLOT_SIZE, launch->argument_bytes.count - (size_t)i * SLOT_SIZE)};
+  size_t environment = region->version == TGT_ARGUMENTS_3 ? 0 : count - 1;
+  size_t next = region->version == TGT_ARGUMENTS_3;
+  if (count)
+    launch->arguments.items[environment].kind = RR_ARGUMENT_ENVIRONMENT;
+  RR_EACH (entry, &region->call->entries) {
+    if ((entry->type & TGT_MAP_KERNEL_ARGUMENT) && next < count && next != environment)
+      RR_TRY(describe_argument(job, entry, &launch->arguments.items[next++]));
+  }
+  return RR_OK;
+}
+
+static rr_address translate(const annotation *job, rr_address host) {
+  rr_address address = rr_map_table_translate(&job->own, host);
+  return address ? address : rr_map_table_translate(job->lasting, host);
+}
+
+/* A pointee is where the pointer that was attached to it says. */
+static rr_status try_to_place(annotation *job, const rr_map_entry *entry, bool *is_placed) {
+  rr_address slot =
+      entry->device_slot || !entry->slot ? entry->device_slot : translate(job, entry->slot);
+  rr_address address = translate(job, entry->begin);
+  *is_placed = entry->slot ? slot != 0 : address != 0;
+  if (!*is_placed)
+    return RR_OK;
+  if (slot) {
+    uint64_t pointer = 0;
+    if (!address && slot != entry->slot) /* under unified memory it is the host's own */
+      RR_TRY(rr_device_read(job->device, &pointer, slot, sizeof pointer));
+    address = address || !pointer ? address : pointer + (entry->begin - entry->base);
+    RR_TRY(RR_PUSH(&job->result->attachments, (rr_attachment){slot, address}));
+  }
+  return address && (entry->size || !translate(job, entry->begin))
+             ? rr_map_table_add(&job->own, entry, address)
+             : RR_OK;
+}
+
+/* An entry may hang on one that comes later, so this goes round until nothing more is found. */
+static rr_status place_other_entries(annotation *job, const rr_map_entries *entries) {
+  bool *is_placed = calloc(entries->count + 1, sizeof *is_placed);
+  rr_status status = is_placed ? RR_OK : RR_OUT_OF_MEMORY();
+  for (bool has_progress = true; has_progress && status == RR_OK;) {
+    has_progress = false;
+    for (size_t i = 0; i < entries->count && status == RR_OK; i++) {
+      const rr_map_entry *entry = &entries->items[i];
+      if (is_placed[i] || !rr_map_entry_is_mapping(entry) || (!entry->size && !entry->slot))
+        continue;
+      status = try_to_place(job, entry, &is_placed[i]);
+      has_progress |= is_placed[i];
+    }
+  }
+  free(is_placed);
+  return status;
+}
+
+static rr_status annotate(annotation *job, const rr_target_region *region) {
+  RR_TRY(describe_arguments(job, region));
+  RR_TRY(place_other_entries(job, &region->call->entries));
+  RR_TRY(rr_map_table_list(&job->own, job->result));
+  return rr_map_table_list(job->lasting, job->result);
+}
+
+rr_status rr_target_region_annotate(const rr_region *region, rr_device *device, rr_launch *launch,
+                                    rr_annotations *annotations) {
+  const rr_target_region *self = (const rr_target_region *)region;
+  rr_libraries_find_bitcode(region->host_code, device, annotations);
+  annotation job = {.device = device,
+                    .launch = launch,
+                    .result = annotations,
+                    .lasting = rr_mappings_lock(self->call->call.device_number)};
+  rr_status status = annotate(&job, self);
+  rr_mappings_unlock();
+  rr_map_table_clear(&job.own);
+  return status;
+}

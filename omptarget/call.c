@@ -1,0 +1,66 @@
+#include "omptarget/call.h"
+
+#include "omptarget/runtime.h"
+#include "plugins-nextgen/common/intercept/hook.h"
+#include "plugins-nextgen/common/intercept/session.h"
+#include "plugins-nextgen/common/intercept/suspension.h"
+
+static void prepare_device(rr_open_call *open, int device) {
+  open->call.device_number = device;
+  for (const rr_hooks *const *hooks = rr_all_hooks; *hooks; hooks++) {
+    if ((*hooks)->prepare && (*hooks)->prepare(device) && !open->is_gated) {
+      open->is_gated = true;
+      rr_gate_enter();
+    }
+  }
+}
+
+void rr_call_begin(rr_open_call *open, int64_t device) {
+  const rr_runtime *runtime = rr_stock_runtime();
+  if (device == TGT_DEFAULT_DEVICE && runtime->omp_get_default_device)
+    device = runtime->omp_get_default_device();
+  open->outer = rr_current_call;
+  rr_current_call = &open->call;
+  prepare_device(open, (int)device);
+}
+
+void rr_call_add_device(rr_open_call *open, int device) {
+  prepare_device(open, device);
+  open->call.device_number = -1;
+}
+
+void rr_call_needs_memory(void) {
+  if (!rr_is_suspended())
+    return;
+  if (rr_resume() == RR_OK)
+    rr_say("resumed, because the program used a device before calling omp_rr_resume");
+  else
+    rr_say("the program uses a device before calling omp_rr_resume, which fails: %s", rr_error());
+}
+
+static void add_entry(rr_open_call *open, rr_map_entry entry) {
+  if (RR_PUSH(&open->entries, entry) != RR_OK)
+    rr_recorder_stop();
+}
+
+void rr_call_add_entries(rr_open_call *open, const tgt_maps *maps, size_t count) {
+  for (size_t i = 0; i < count && rr_session_records(); i++)
+    add_entry(open, rr_map_entry_of(maps->bases[i], maps->begins[i], maps->sizes[i], maps->types[i],
+                                    maps->names ? maps->names[i] : NULL, open->host_code));
+}
+
+void rr_call_end(rr_open_call *open) {
+  if (open->is_gated)
+    rr_gate_leave();
+  rr_current_call = open->outer;
+  RR_CLEAR(&open->entries);
+}
+
+void __tgt_push_mapper_component(void *handle, void *base, void *begin, int64_t size, int64_t type,
+                                 const char *name) {
+  rr_open_call *open = (rr_open_call *)rr_current_call;
+  if (open && open->entries.count)
+    add_entry(open, rr_map_entry_of(base, begin, size, type & ~TGT_MAP_KERNEL_ARGUMENT, name,
+                                    open->host_code));
+  rr_stock_runtime()->__tgt_push_mapper_component(handle, base, begin, size, type, name);
+}

@@ -1,0 +1,33 @@
+/* One map entry, whichever way a version of clang spells it. */
+#ifndef RR_MAP_ENTRY_H
+#define RR_MAP_ENTRY_H
+
+#include "omptarget/abi.h"
+#include "recording/memory.h"
+
+/* Addresses are the host's unless they say otherwise. */
+typedef struct rr_map_entry {
+  rr_address begin;
+  uint64_t size;          /* 0 for a bare pointer, and for an entry that only attaches */
+  rr_address base;        /* element 0 */
+  rr_address slot;        /* the pointer that is attached to it, or 0 */
+  rr_address device_slot; /* where that is on the device, if it was there before the construct */
+  uint64_t type;
+  const char *name; /* ";a[0:n];file;line;column;;", or NULL */
+  const void *host_code;
+} rr_map_entry;
+
+typedef RR_ARRAY(rr_map_entry) rr_map_entries;
+
+rr_map_entry rr_map_entry_of(void *base, void *begin, int64_t size, int64_t type, const char *name,
+                             const void *host_code);
+
+/* Whether the entry maps memory or attaches a pointer, as opposed to passing a private copy. */
+static inline bool rr_map_entry_is_mapping(const rr_map_entry *entry) {
+  return entry->begin && !(entry->type & (TGT_MAP_LITERAL | TGT_MAP_PRIVATE));
+}
+
+/* What the entry is called on the device, where it begins at `address`. */
+rr_variable rr_map_entry_variable(const rr_map_entry *entry, rr_address address);
+
+#endif

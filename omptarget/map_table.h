@@ -1,0 +1,27 @@
+/* Map entries whose places on one device are known. Not thread-safe. A zeroed table is empty. */
+#ifndef RR_MAP_TABLE_H
+#define RR_MAP_TABLE_H
+
+#include "omptarget/map_entry.h"
+#include "plugins-nextgen/common/intercept/region.h"
+#include "plugins-nextgen/common/range_map.h"
+
+typedef struct rr_map_table {
+  rr_range_map wholes, members; /* by host address; count: the device address */
+  rr_range_map slots;           /* by device address; count: the host address attached there */
+} rr_map_table;
+
+/* Replaces what it overlaps, unless it is only a part of that. */
+rr_status rr_map_table_add(rr_map_table *table, const rr_map_entry *entry, rr_address address);
+rr_status rr_map_table_attach(rr_map_table *table, rr_address device_slot, rr_address host_target);
+/* Removes what holds that address. */
+void rr_map_table_remove(rr_map_table *table, rr_address host);
+/* Removes the entries whose clauses are in [start, start + size). */
+void rr_map_table_remove_code(rr_map_table *table, rr_address start, uint64_t size);
+void rr_map_table_clear(rr_map_table *table);
+
+/* 0 if the table does not know. */
+rr_address rr_map_table_translate(const rr_map_table *table, rr_address host);
+rr_status rr_map_table_list(const rr_map_table *table, rr_annotations *annotations);
+
+#endif

@@ -1,0 +1,18 @@
+/* A launch of a target region, as __tgt_target_kernel sees it. */
+#ifndef RR_TARGET_REGION_H
+#define RR_TARGET_REGION_H
+
+#include "omptarget/call.h"
+
+typedef struct rr_target_region {
+  rr_region base;
+  const rr_open_call *call;
+  uint32_t version;
+  const int64_t *types; /* of the construct's entries */
+  size_t entry_count;   /* the runtime overwrites the program's copy */
+} rr_target_region;
+
+rr_status rr_target_region_annotate(const rr_region *region, rr_device *device, rr_launch *launch,
+                                    rr_annotations *annotations);
+
+#endif

@@ -1,0 +1,113 @@
+#include "plugins-nextgen/common/intercept/instances.h"
+
+#include "plugins-nextgen/common/range_map.h"
+#include "recording/base/file.h"
+#include "recording/base/text.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static rr_range_map by_hash;
+static RR_ARRAY(rr_instance *) in_order;
+
+static void take_lock(void) {
+  pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+  pthread_mutex_unlock(&lock);
+}
+
+/* A child has first launches of its own. */
+static void forget_in_child(void) {
+  RR_EACH (instance, &in_order) {
+    free((*instance)->manifest);
+  }
+  rr_range_map_clear(&by_hash, free);
+  RR_CLEAR(&in_order);
+  drop_lock();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(take_lock, drop_lock, forget_in_child);
+}
+
+static rr_status find_or_add(uint64_t key, const rr_kernel_history *history,
+                             rr_instance **instance) {
+  const rr_range_node *known = rr_range_map_find(&by_hash, key);
+  if (known) {
+    *instance = known->value;
+    return RR_OK;
+  }
+  RR_TRY(RR_RESERVE(&in_order, in_order.count + 1));
+  rr_instance *added = calloc(1, sizeof *added);
+  if (!added || rr_range_map_insert(&by_hash, key, 1, added, NULL) != RR_OK) {
+    free(added);
+    return RR_OUT_OF_MEMORY();
+  }
+  added->history = history;
+  *instance = in_order.items[in_order.count++] = added;
+  return RR_OK;
+}
+
+rr_status rr_instances_count(const rr_kernel_history *history, const rr_device *device,
+                             const rr_geometry *geometry, rr_instance **instance, bool *is_first) {
+  uint64_t identity[] = {history->index, rr_address_of(device),
+                         rr_hash_bytes_64(geometry, sizeof *geometry)};
+  uint64_t key = rr_hash_bytes_64(identity, sizeof identity);
+  take_lock();
+  rr_status status = find_or_add(key, history, instance);
+  *is_first = status == RR_OK && (*instance)->occurrences++ == 0;
+  drop_lock();
+  return status;
+}
+
+static size_t count_recorded(void) {
+  size_t count = 0;
+  RR_EACH (instance, &in_order) {
+    count += (*instance)->manifest != NULL;
+  }
+  return count;
+}
+
+bool rr_instances_any(void) {
+  take_lock();
+  bool any = count_recorded() > 0;
+  drop_lock();
+  return any;
+}
+
+static void print_report(FILE *out, const char *directory) {
+  take_lock();
+  fprintf(out, "=== Kernel Record Report ===\nDirectory: %s\nTotal Instances: %zu\n", directory,
+          count_recorded());
+  fputs("JSON Filename, Kernel Name, Time (ns), Occurrences:\n", out);
+  RR_EACH (each, &in_order) {
+    const rr_instance *instance = *each;
+    if (instance->manifest)
+      fprintf(out, "%s, %s, %lu, %lu\n", rr_file_name(instance->manifest), instance->history->name,
+              instance->time_ns, instance->occurrences);
+  }
+  fputs("=== End Kernel Record Report ===\n", out);
+  drop_lock();
+}
+
+rr_status rr_instances_report(const char *directory, const char *file_name) {
+  if (!file_name) {
+    print_report(stdout, directory);
+    return RR_OK;
+  }
+  RR_TRY(rr_make_directory(directory));
+  char *text = NULL;
+  size_t size = 0;
+  FILE *out = open_memstream(&text, &size);
+  if (!out)
+    return RR_OUT_OF_MEMORY();
+  print_report(out, directory);
+  char *path = fclose(out) == 0 ? rr_format("%s/%s", directory, file_name) : NULL;
+  rr_status status = path ? rr_write_file(path, text, size) : RR_OUT_OF_MEMORY();
+  free(path);
+  free(text);
+  return status;
+}

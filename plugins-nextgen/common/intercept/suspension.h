@@ -1,0 +1,13 @@
+/* Moving the arenas' contents to the host and back. */
+#ifndef RR_SUSPENSION_H
+#define RR_SUSPENSION_H
+
+#include "recording/base/basics.h"
+#include "recording/base/status.h"
+
+/* Each does nothing if it has been done already. After a failure nothing is lost. */
+rr_status rr_suspend(void);
+rr_status rr_resume(void);
+bool rr_is_suspended(void);
+
+#endif

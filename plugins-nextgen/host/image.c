@@ -1,0 +1,194 @@
+/* A host image is a shared library. The libraries that it needs are among its symbols, as
+ * "[/path]": a replay loads them from there, and pointers into them are relocated. */
+#include "plugins-nextgen/host/host.h"
+
+#include "plugins-nextgen/common/library.h"
+#include "recording/base/file.h"
+#include "recording/base/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static rr_status add_library(rr_image *image, const void *inside) {
+  rr_object library, self;
+  if (!inside || !rr_object_at(inside, &library) || !library.path[0] ||
+      (rr_object_at(&rr_host_ops, &self) && self.start == library.start))
+    return RR_OK;
+  RR_EACH (symbol, &image->symbols) {
+    if (symbol->address == library.start)
+      return RR_OK;
+  }
+  char *name = rr_format("[%s]", library.path);
+  rr_status status =
+      name ? rr_symbols_add(&image->symbols, name, library.start, library.size, RR_SYMBOL_FIXED)
+           : RR_ERR_NO_MEMORY;
+  free(name);
+  return status;
+}
+
+static const struct link_map *link_map_of(void *library) {
+  struct link_map *map = NULL;
+  return library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0 ? map : NULL;
+}
+
+static rr_status add_needed_libraries(rr_host_image *image) {
+  const rr_elf_section *dynamic = rr_elf_find_section(&image->base.elf, ".dynamic");
+  for (size_t i = 0; dynamic && dynamic->data && i < dynamic->header.sh_size / sizeof(Elf64_Dyn);
+       i++) {
+    Elf64_Dyn entry;
+    memcpy(&entry, (const char *)dynamic->data + i * sizeof entry, sizeof entry);
+    if (entry.d_tag != DT_NEEDED)
+      continue;
+    void *library =
+        dlopen(rr_elf_string(&image->base.elf, dynamic->header.sh_link, entry.d_un.d_val),
+               RTLD_LAZY | RTLD_NOLOAD);
+    const struct link_map *map = link_map_of(library);
+    rr_status status = add_library(&image->base, map ? map->l_ld : NULL);
+    if (library)
+      dlclose(library);
+    RR_TRY(status);
+  }
+  return RR_OK;
+}
+
+/* An image may count on libraries that only the program links, such as libm. */
+static rr_status add_borrowed_libraries(rr_host_image *image) {
+  RR_EACH (symbol, &image->base.elf.symbols) {
+    char name[512];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(symbol->name, "@"), symbol->name);
+    if (symbol->entry.st_shndx == SHN_UNDEF && name[0] && !rr_real_dlsym(image->library, name))
+      RR_TRY(add_library(&image->base, rr_real_dlsym(RTLD_DEFAULT, name)));
+  }
+  return RR_OK;
+}
+
+rr_status rr_host_image_init(rr_host_image *image, rr_device *device, const void *code, size_t size,
+                             void *library) {
+  *image = (rr_host_image){.library = library, .file = -1};
+  const struct link_map *map = link_map_of(library);
+  if (!map)
+    return RR_FAIL(RR_ERR_DRIVER, "cannot find the host image in memory: %s", dlerror());
+  RR_TRY(rr_image_init(&image->base, device, code, size));
+  rr_status status = rr_image_add_loaded_symbols(&image->base, map->l_addr);
+  if (status == RR_OK)
+    status = add_needed_libraries(image);
+  if (status == RR_OK)
+    status = add_borrowed_libraries(image);
+  if (status != RR_OK)
+    rr_image_clear(&image->base);
+  return status;
+}
+
+void rr_host_image_clear(rr_host_image *image) {
+  while (image->kernels) {
+    rr_host_kernel *kernel = image->kernels;
+    image->kernels = kernel->next;
+    rr_kernel_clear(&kernel->base);
+    free(kernel);
+  }
+  rr_image_clear(&image->base);
+}
+
+/* From where they were when recorded, or else from the search path. They stay: libomp cannot be
+ * unloaded. What is missing shows when the image is loaded. */
+static void load_libraries(const rr_symbols *recorded) {
+  for (size_t i = 0; recorded && i < recorded->count; i++) {
+    const char *name = recorded->items[i].name;
+    char *path = name[0] == '[' && strchr(name, '/') ? strndup(name + 1, strlen(name) - 2) : NULL;
+    if (path && !dlopen(rr_file_name(path), RTLD_LAZY | RTLD_GLOBAL | RTLD_NOLOAD) &&
+        !dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
+      dlopen(rr_file_name(path), RTLD_LAZY | RTLD_GLOBAL);
+    free(path);
+  }
+}
+
+typedef struct file_path {
+  char text[48];
+} file_path;
+
+/* Not /proc/self, which a debugger would take for itself. */
+static file_path path_of(int file) {
+  file_path path;
+  snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", getpid(), file);
+  return path;
+}
+
+/* The dynamic linker knows a library by its path, so that stays taken while the library stays. */
+static void close_library(void *library, int file) {
+  if (library)
+    dlclose(library);
+  if (!library || !dlopen(path_of(file).text, RTLD_LAZY | RTLD_NOLOAD))
+    close(file);
+}
+
+static rr_status open_library(int file, const void *code, size_t size, void **library) {
+  Elf64_Ehdr header;
+  if (!rr_is_elf(code, size))
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is no ELF library, which the host device needs");
+  memcpy(&header, code, sizeof header);
+  if (header.e_machine != EM_X86_64)
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is for ELF machine %u, and the host is x86_64",
+                   header.e_machine);
+  rr_elf elf; /* the dynamic linker crashes on a truncated file */
+  RR_TRY(rr_elf_open(code, size, &elf));
+  rr_elf_close(&elf);
+  RR_TRY(rr_write_at(file, "the host image", code, size, 0));
+  *library = dlopen(path_of(file).text, RTLD_LAZY | RTLD_LOCAL);
+  if (!*library)
+    return RR_FAIL(RR_ERR_UNSUPPORTED,
+                   "cannot load the host image: %s (LD_LIBRARY_PATH may name where it is)",
+                   dlerror());
+  return RR_OK;
+}
+
+rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
+                             const rr_symbols *recorded, rr_image **image) {
+  load_libraries(recorded);
+  int file = memfd_create("omp-rr-image", MFD_CLOEXEC);
+  if (file < 0)
+    return RR_FAIL(RR_ERR_IO, "cannot make a file for the host image: %s", strerror(errno));
+  void *library = NULL;
+  rr_host_image *loaded = malloc(sizeof *loaded);
+  rr_status status = loaded ? open_library(file, code, size, &library) : RR_OUT_OF_MEMORY();
+  if (status == RR_OK)
+    status = rr_host_image_init(loaded, device, code, size, library);
+  if (status != RR_OK) {
+    close_library(library, file);
+    free(loaded);
+    return status;
+  }
+  loaded->file = file;
+  *image = &loaded->base;
+  return RR_OK;
+}
+
+void rr_host_unload_image(rr_image *image) {
+  rr_host_image *loaded = (rr_host_image *)image;
+  rr_host_image_clear(loaded);
+  close_library(loaded->library, loaded->file);
+  free(loaded);
+}
+
+rr_status rr_host_find_kernel(rr_image *image, const char *name, rr_kernel **kernel) {
+  rr_host_image *loaded = (rr_host_image *)image;
+  const rr_elf_symbol *symbol = rr_elf_find_symbol(&image->elf, name);
+  void *function = rr_real_dlsym(loaded->library, name);
+  if (!function || !symbol || ELF64_ST_TYPE(symbol->entry.st_info) != STT_FUNC)
+    return RR_FAIL(RR_ERR_INVALID, "the image has no kernel %s", name);
+  rr_host_kernel *found = malloc(sizeof *found);
+  if (!found || rr_kernel_init(&found->base, image, name) != RR_OK) {
+    free(found);
+    return RR_OUT_OF_MEMORY();
+  }
+  found->base.mode = RR_MODE_HOST;
+  found->function = (void (*)(void))function;
+  found->next = loaded->kernels;
+  loaded->kernels = found;
+  *kernel = &found->base;
+  return RR_OK;
+}

@@ -1,0 +1,117 @@
+/* The host plugin writes an image to a temporary file, opens that, and looks its kernels up. */
+#include "plugins-nextgen/host/intercept/intercept.h"
+
+#include "recording/base/file.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <string.h>
+
+#define KERNEL_PREFIX "__omp_offloading_"
+#define FILE_PREFIX "tmpfile_"
+
+typedef struct seen_image {
+  rr_host_image image;
+  char *path;
+  struct seen_image *next;
+} seen_image;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static seen_image *images;
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+static rr_status adopt(void *library, const rr_object *object, rr_device *device,
+                       seen_image **result) {
+  void *code;
+  size_t size;
+  RR_TRY(rr_read_file(object->path, RR_TIB, &code, &size));
+  seen_image *seen = calloc(1, sizeof *seen);
+  char *path = strdup(object->path);
+  rr_status status = seen && path ? rr_host_image_init(&seen->image, device, code, size, library)
+                                  : RR_OUT_OF_MEMORY();
+  free(code);
+  if (status != RR_OK) {
+    free(seen);
+    free(path);
+    return status;
+  }
+  seen->path = path;
+  seen->next = images;
+  *result = images = seen;
+  if (rr_recorder_captures())
+    rr_host_watch_heap(rr_pointer(object->start));
+  if (rr_current_call && rr_current_call->device_number >= 0)
+    rr_recorder_add_image(&seen->image.base);
+  return RR_OK;
+}
+
+/* With the lock held. */
+static rr_status stand_in_for(void *library, const rr_object *object, const char *name,
+                              void **found) {
+  seen_image *seen = images;
+  while (seen && (seen->image.library != library || strcmp(seen->path, object->path) != 0))
+    seen = seen->next;
+  rr_device *device = rr_host_current_device();
+  if (!device)
+    return RR_OK;
+  if (!seen)
+    RR_TRY(adopt(library, object, device, &seen));
+  rr_kernel *kernel;
+  rr_status status = starts_with(name, KERNEL_PREFIX)
+                         ? rr_host_find_kernel(&seen->image.base, name, &kernel)
+                         : RR_ERR_INVALID;
+  if (status == RR_ERR_INVALID) /* a variable */
+    return RR_OK;
+  RR_TRY(status);
+  return rr_host_make_thunk((rr_host_kernel *)kernel, found);
+}
+
+void *rr_host_look_up(void *library, const char *name, void *found) {
+  struct link_map *map;
+  rr_object object;
+  if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) != 0 || !map->l_name[0])
+    return found;
+  bool is_image = starts_with(rr_file_name(map->l_name), FILE_PREFIX) ||
+                  (rr_current_call && starts_with(name, KERNEL_PREFIX));
+  if (!is_image || !rr_object_at(map->l_ld, &object) || rr_object_has_soname(&object))
+    return found;
+  pthread_mutex_lock(&lock);
+  if (stand_in_for(library, &object, name, &found) != RR_OK)
+    rr_recorder_stop();
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
+void rr_host_settle_image(rr_image *image, rr_device *device) {
+  if (image->device == device)
+    return;
+  rr_recorder_remove_image(image);
+  image->device = device;
+  rr_recorder_add_image(image);
+}
+
+static bool has_path(const rr_object *object, const void *path) {
+  return strcmp(object->path, path) == 0;
+}
+
+void rr_host_forget_closed_images(void) {
+  pthread_mutex_lock(&lock);
+  for (seen_image **link = &images; *link;) {
+    seen_image *seen = *link;
+    rr_object object;
+    if (rr_object_find(has_path, seen->path, &object)) {
+      link = &seen->next;
+      continue;
+    }
+    *link = seen->next;
+    rr_recorder_remove_image(&seen->image.base);
+    rr_host_image_clear(&seen->image);
+    free(seen->path);
+    free(seen);
+  }
+  pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,74 @@
+#include "plugins-nextgen/host/intercept/intercept.h"
+#include "plugins-nextgen/host/threads.h"
+
+#include <string.h>
+
+enum { REGISTER_ARGUMENTS = 6 };
+
+typedef struct host_request {
+  rr_request base;
+  rr_host_clauses clauses;
+  rr_geometry own_geometry; /* before any tuning */
+  const uint64_t *arguments;
+  size_t count;
+  bool is_block;
+  bool has_run;
+} host_request;
+
+static rr_status describe(rr_request *request, rr_launch *launch) {
+  const host_request *self = (const host_request *)request;
+  if (!rr_host_sees_allocations(request->kernel->image->device->ordinal))
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "this runtime's host plugin does not allocate with malloc");
+  size_t size = self->count * sizeof *self->arguments;
+  RR_TRY(RR_RESERVE(&launch->argument_bytes, size + 1));
+  memcpy(launch->argument_bytes.items, self->arguments, size);
+  launch->argument_bytes.count = size;
+  if (self->is_block)
+    RR_TRY(rr_settings_add(&launch->settings, RR_HOST_ARGUMENT_BLOCK, 1));
+  if (rr_host_kernels_hold_heap())
+    RR_TRY(rr_launch_add_gap(launch, "device-malloc",
+                             "memory that an earlier kernel got from malloc or new"));
+  return rr_host_save_threading((const rr_host_kernel *)request->kernel, &self->clauses,
+                                &launch->settings);
+}
+
+static bool submit(rr_request *request, rr_timer *timer) {
+  host_request *self = (host_request *)request;
+  const rr_host_kernel *kernel = (const rr_host_kernel *)request->kernel;
+  const rr_call *call = rr_current_call;
+  rr_current_call = NULL; /* what the kernel does is the program's doing, not the runtime's */
+  if (memcmp(&request->geometry, &self->own_geometry, sizeof request->geometry) != 0)
+    rr_host_force_geometry(kernel, &request->geometry,
+                           self->clauses.has_teams && !self->clauses.num_teams);
+  uint64_t nanoseconds = 0;
+  self->has_run =
+      rr_host_call(kernel, self->arguments, self->count, self->is_block, &nanoseconds) == RR_OK;
+  rr_host_end_geometry();
+  rr_current_call = call;
+  if (timer)
+    timer->nanoseconds = nanoseconds;
+  return self->has_run;
+}
+
+void *rr_host_kernel_called(rr_host_kernel *kernel, const uint64_t *registers,
+                            const uint64_t *stack) {
+  const rr_region *region = rr_current_region();
+  rr_device *device = region && region->is_understood ? rr_host_current_device() : NULL;
+  if (!device)
+    return (void *)kernel->function;
+  rr_host_settle_image(kernel->base.image, device);
+
+  size_t count = region->count_arguments(region);
+  bool is_block = region->passes_argument_block;
+  uint64_t arguments[count + 1];
+  for (size_t i = 0; !is_block && i < count; i++)
+    arguments[i] = i < REGISTER_ARGUMENTS ? registers[i] : stack[i - REGISTER_ARGUMENTS];
+  host_request request = {.base = {.kernel = &kernel->base, .describe = describe, .submit = submit},
+                          .clauses = {region->has_teams, region->num_teams, region->thread_limit},
+                          .arguments = is_block ? rr_pointer(registers[0]) : arguments,
+                          .count = count,
+                          .is_block = is_block};
+  request.base.geometry = request.own_geometry = rr_host_geometry(&request.clauses);
+  rr_recorder_dispatch(&request.base);
+  return request.has_run ? NULL : (void *)kernel->function;
+}

@@ -1,0 +1,39 @@
+#include "plugins-nextgen/host/threads.h"
+
+#include <ffi.h>
+
+rr_status rr_host_call(const rr_host_kernel *kernel, const uint64_t *arguments, size_t count,
+                       bool is_block, uint64_t *nanoseconds) {
+  uint64_t block = rr_address_of(arguments);
+  if (is_block) {
+    arguments = &block;
+    count = 1;
+  }
+  /* On the stack, so that this cannot fail in a program that is being recorded. */
+  ffi_type *types[count + 1];
+  void *values[count + 1];
+  for (size_t i = 0; i < count; i++) {
+    types[i] = &ffi_type_pointer;
+    values[i] = (void *)&arguments[i];
+  }
+  ffi_cif call;
+  if (ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types) != FFI_OK)
+    return RR_FAIL(RR_ERR_DRIVER, "libffi refuses a call with %zu arguments", count);
+  uint64_t start = rr_now();
+  ffi_call(&call, kernel->function, NULL, values);
+  *nanoseconds = rr_now() - start;
+  return RR_OK;
+}
+
+rr_status rr_host_launch(rr_device *device, const rr_invocation *invocation,
+                         uint64_t *nanoseconds) {
+  (void)device;
+  const rr_host_kernel *kernel = (const rr_host_kernel *)invocation->kernel;
+  const rr_settings *settings = invocation->settings;
+  RR_TRY(rr_host_restore_threading(kernel, settings, &invocation->geometry));
+  rr_status status =
+      rr_host_call(kernel, invocation->arguments, invocation->argument_size / sizeof(uint64_t),
+                   rr_settings_get(settings, RR_HOST_ARGUMENT_BLOCK, 0), nanoseconds);
+  rr_host_end_geometry();
+  return status;
+}

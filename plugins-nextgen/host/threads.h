@@ -1,0 +1,28 @@
+/* The host plugin ignores a launch's geometry: the kernel asks libomp for teams and threads. So a
+ * host launch's geometry is what it asks for, and its settings are what decides the answer. */
+#ifndef RR_HOST_THREADS_H
+#define RR_HOST_THREADS_H
+
+#include "plugins-nextgen/host/host.h"
+
+/* The clauses; 0 for one that is absent. */
+typedef struct rr_host_clauses {
+  bool has_teams;
+  uint32_t num_teams, thread_limit;
+} rr_host_clauses;
+
+rr_geometry rr_host_geometry(const rr_host_clauses *clauses);
+rr_status rr_host_save_threading(const rr_host_kernel *kernel, const rr_host_clauses *clauses,
+                                 rr_settings *settings);
+
+/* In a replay: makes libomp answer as it did then, or, for another geometry, with exactly that.
+ * Undo it with rr_host_end_geometry. */
+rr_status rr_host_restore_threading(const rr_host_kernel *kernel, const rr_settings *settings,
+                                    const rr_geometry *geometry);
+
+/* Around one call of the kernel on this thread: overrides its clauses and libomp's defaults. */
+void rr_host_force_geometry(const rr_host_kernel *kernel, const rr_geometry *geometry,
+                            bool has_free_league);
+void rr_host_end_geometry(void);
+
+#endif
