@@ -123,9 +123,9 @@ static rr_status edit_copy(editor *edit, const size_t *symbols, size_t count) {
       !cubin->sections.items[table->header.sh_link].data ||
       !cubin->sections.items[cubin->header.e_shstrndx].data)
     return RR_FAIL(RR_ERR_UNSUPPORTED, "the image's symbol table cannot be extended");
-  RR_EACH(section, &cubin->sections) {
-    RR_TRY(RR_PUSH(&edit->sections, section->header));
-  }
+  RR_TRY(RR_RESERVE(&edit->sections, sections));
+  for (; edit->sections.count < sections; edit->sections.count++)
+    edit->sections.items[edit->sections.count] = cubin->sections.items[edit->sections.count].header;
   RR_TRY(add_table(edit, (size_t)(table - cubin->sections.items), symbols, count));
   return add_headers(edit);
 }

@@ -28,10 +28,16 @@ static void set_factor(CUdeviceptr address) {
   OK(cuMemcpyHtoD(address, &(int){FACTOR}, sizeof(int)));
 }
 
+static const char *code_path(void) {
+  const char *path = getenv("SCALE_CODE");
+  EXPECT(path != NULL);
+  return path;
+}
+
 static void load(void) {
   CUmodule module;
   CUdeviceptr factor;
-  OK(cuModuleLoad(&module, getenv("SCALE_CODE")));
+  OK(cuModuleLoad(&module, code_path()));
   OK(cuModuleGetFunction(&kernel, module, "scale"));
   OK(cuModuleGetGlobal(&factor, NULL, module, "factor"));
   set_factor(factor);
@@ -124,7 +130,7 @@ static void cluster(void) {
 
 static void *read_code(void) {
   enum { MOST = 1 << 20 };
-  FILE *file = fopen(getenv("SCALE_CODE"), "rb");
+  FILE *file = fopen(code_path(), "rb");
   void *code = calloc(1, MOST);
   EXPECT(file && code && fread(code, 1, MOST - 1, file) > 0 && fclose(file) == 0);
   return code;
@@ -138,7 +144,7 @@ static void looked_up(void) {
       dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuGetProcAddress_v2");
   OK(find("cuGetProcAddress", (void **)&find, 12000, 0, NULL));
 #define FIND(name, version)                                                                        \
-  __typeof__(&name) found_##name;                                                                  \
+  __typeof__(name) *found_##name;                                                                  \
   OK(find(#name, (void **)&found_##name, version, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM,   \
           NULL))
   FIND(cuMemAlloc, 3020);
