@@ -12,6 +12,7 @@
 #define WRAPPER_MAGIC UINT32_C(0x466243b1)
 #define FILE_MAGIC UINT32_C(0xba55ed50)
 
+enum { BEST_RATIO = 32768 }; /* that zstd can reach */
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_EXACT_GPU = 0x100000 /* as in sm_90a */ };
 
@@ -124,7 +125,8 @@ rr_status rr_fatbin_extract(const void *fatbin, unsigned capability, void **code
   bool is_compressed = entry.flags & (FLAG_LZ4 | FLAG_ZSTD);
   *size = is_compressed ? entry.expanded_size : entry.payload_size;
   if (*size > INT_MAX ||
-      (is_compressed && entry.compressed_size > rr_min(entry.payload_size, INT_MAX)))
+      (is_compressed && (entry.compressed_size > rr_min(entry.payload_size, INT_MAX) ||
+                         *size > (uint64_t)entry.compressed_size * BEST_RATIO)))
     return RR_FAIL(RR_ERR_DAMAGED, "its fat binary has impossible sizes");
   char *extracted = calloc(*size + 1, 1);
   if (!extracted)
