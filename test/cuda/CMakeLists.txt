@@ -53,3 +53,5 @@ target_link_libraries(code-reader PRIVATE rr_devices)
 set_target_properties(
   our-declarations real-declarations scale-twin driver-program code-reader
   PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${here}" LIBRARY_OUTPUT_DIRECTORY "${here}" SKIP_BUILD_RPATH ON)
+
+rr_add_program(namesakes namesakes.c BACKENDS cuda FLAGS "${CMAKE_CURRENT_SOURCE_DIR}/namesakes_other.c")

@@ -312,6 +312,16 @@ static void peer(void) {
   expect_scaled(1);
 }
 
+/* The kernel goes one element past its buffer, towards the next. */
+static void overrun(void) {
+  start();
+  load();
+  job.values = (int *)allocate(BYTES - sizeof(int));
+  allocate(BYTES);
+  launch(NULL);
+  OK(cuCtxSynchronize());
+}
+
 static void export(void) {
   CUipcMemHandle handle;
   printf("cuIpcGetMemHandle gives %d\n", cuIpcGetMemHandle(&handle, set_up()));
@@ -356,5 +366,5 @@ static void share(void) {
 
 MAIN(CASE(linked), CASE(launch_forms), CASE(cooperative), CASE(cluster), CASE(looked_up),
      CASE(pitched), CASE(stream_ordered), CASE(freed_early), CASE(queries), CASE(graph),
-     CASE(mapped_by_itself), CASE(reset), CASE(own_context), CASE(peer), CASE(export), CASE(import),
-     CASE(share))
+     CASE(mapped_by_itself), CASE(reset), CASE(own_context), CASE(peer), CASE(overrun),
+     CASE(export), CASE(import), CASE(share))

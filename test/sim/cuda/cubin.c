@@ -23,6 +23,7 @@ typedef struct attribute {
 } attribute;
 
 enum { SIZED_FORMAT = 4, MAX_THREADS = 0x05, STACK_SIZE = 0x12, PARAMETER = 0x17 };
+enum { LARGE_PARAMETER = 0x45 }; /* of a kernel with more than 4 KiB of them */
 
 typedef struct loader {
   CUmodule module;
@@ -108,8 +109,10 @@ static void read_attribute(CUfunction function, const attribute *found) {
   if (found->kind == MAX_THREADS)
     function->attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] =
         (int)(words[0] * words[1] * words[2]);
-  if (found->kind == PARAMETER && (words[1] & UINT16_MAX) < SIM_MAX_PARAMETERS) {
-    size_t ordinal = words[1] & UINT16_MAX, offset = words[1] >> 16, size = words[2] >> 18;
+  bool is_large = found->kind == LARGE_PARAMETER;
+  if ((is_large || found->kind == PARAMETER) && (words[1] & UINT16_MAX) < SIM_MAX_PARAMETERS) {
+    size_t ordinal = words[1] & UINT16_MAX, offset = words[1] >> 16;
+    size_t size = is_large ? words[2] : words[2] >> 18;
     function->parameters[ordinal].offset = offset;
     function->parameters[ordinal].size = size;
     function->parameter_count = rr_max(function->parameter_count, ordinal + 1);
