@@ -43,6 +43,7 @@ static void loop(void) {
 /* clauses TEAMS LIMIT */
 static void clauses(void) {
   int teams = (int)next_number(1), limit = (int)next_number(1), count = 256;
+  EXPECT(teams > 0 && limit > 0);
   int *cells = calloc(count, sizeof *cells);
 #pragma omp target teams distribute parallel for num_teams(teams) thread_limit(limit)              \
     map(tofrom : cells[0 : count])

@@ -75,7 +75,7 @@ static rr_verdict tune(const rr_search *search) {
 
 static size_t count_of(rr_trial_outcome outcome) {
   size_t count = 0;
-  RR_EACH(trial, &trials) {
+  RR_EACH (trial, &trials) {
     count += trial->outcome == outcome;
   }
   return count;
@@ -98,7 +98,7 @@ static void stays_inside_the_bounds(void) {
   search.bounds = (rr_bounds){{1, 3200}, {64, 1024}, 32, 1, 500000};
   tune(&search);
   CHECK(trials.count > 100);
-  RR_EACH(trial, &trials) {
+  RR_EACH (trial, &trials) {
     CHECK(rr_bounds_allow(&search.bounds, trial->candidate.teams, trial->candidate.threads));
   }
 }
@@ -111,6 +111,17 @@ static void tries_only_covering_grids_without_a_loop(void) {
   tune(&search);
   CHECK_EQUAL(trials.count, 4);
   CHECK(rr_find_trial(&trials, (rr_candidate){4267, 96}));
+}
+
+static void tries_on_the_host_what_libomp_would_grant(void) {
+  model gpu = {.time = flat};
+  rr_search search = search_of(&gpu);
+  search.mode = RR_MODE_HOST;
+  search.own = (rr_candidate){1, 2};
+  search.compute_units = 8;
+  search.caps = (rr_host_caps){.volume = 8, .threads = 2};
+  tune(&search);
+  CHECK_EQUAL(trials.count, 7); /* 1, 2, 4 and 8 teams of one thread, and 1, 2 and 4 of two */
 }
 
 static void never_claims_noise(void) {
@@ -206,7 +217,7 @@ static void a_short_search_still_spans_the_grid(void) {
   CHECK(tune(&search).ran_out_of_time);
   CHECK(trials.count < 50);
   uint32_t warps = 0;
-  RR_EACH(trial, &trials) {
+  RR_EACH (trial, &trials) {
     warps |= 1U << trial->candidate.threads / 32;
   }
   CHECK_EQUAL(warps, 0x1e);
@@ -267,6 +278,7 @@ int main(void) {
   RUN(finds_the_best_of_many_without_wasting_time);
   RUN(stays_inside_the_bounds);
   RUN(tries_only_covering_grids_without_a_loop);
+  RUN(tries_on_the_host_what_libomp_would_grant);
   RUN(never_claims_noise);
   RUN(claims_a_gain_only_beyond_the_noise);
   RUN(drops_what_fails_and_goes_on);

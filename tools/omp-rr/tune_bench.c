@@ -26,6 +26,9 @@ static rr_status describe(rr_bench *bench) {
                           .compute_units = device->compute_units,
                           .device_max_threads = device->max_threads,
                           .kernel_max_threads = kernel->max_threads};
+  subject->caps.volume = (uint32_t)rr_settings_get(&launch->settings, "teams_budget", UINT32_MAX);
+  subject->caps.threads =
+      (uint32_t)rr_settings_get(&launch->settings, "default_threads", UINT32_MAX);
   memcpy(subject->device, device->name, sizeof subject->device);
   memcpy(subject->architecture, device->architecture, sizeof subject->architecture);
   rr_kernel_facts facts;

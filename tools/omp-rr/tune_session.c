@@ -83,10 +83,10 @@ static uint64_t key_of(const session *state, const rr_search *search) {
   uint64_t key = 0;
   mix(&key, numbers, sizeof numbers);
   mix(&key, device, strlen(device));
-  RR_EACH(member, &state->group->members) {
+  RR_EACH (member, &state->group->members) {
     mix(&key, &member->identity, sizeof member->identity);
   }
-  RR_EACH(rule, &settings->rules) {
+  RR_EACH (rule, &settings->rules) {
     const double values[] = {rule->type, rule->is_tolerance, rule->relative, rule->absolute};
     mix(&key, values, sizeof values);
     mix(&key, rule->name, rule->name ? strlen(rule->name) : 0);
@@ -111,6 +111,7 @@ static rr_status search_group(session *state, uint32_t share, uint32_t shares, r
                       .mode = group->mode,
                       .warp_size = state->bench.subject.warp_size,
                       .compute_units = state->bench.subject.compute_units,
+                      .caps = state->bench.subject.caps,
                       .teams = state->settings->teams,
                       .threads = state->settings->threads,
                       .time_limit_ns = state->settings->time_limit_ns,

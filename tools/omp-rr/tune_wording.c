@@ -51,7 +51,7 @@ rr_label rr_title_text(const rr_result *result) {
 rr_label rr_subject_text(const rr_result *result) {
   const rr_group *group = result->group;
   uint64_t least = UINT64_MAX, most = 0;
-  RR_EACH(member, &group->members) {
+  RR_EACH (member, &group->members) {
     least = rr_min(least, member->trip_count);
     most = rr_max(most, member->trip_count);
   }
@@ -69,7 +69,7 @@ rr_label rr_subject_text(const rr_result *result) {
 rr_label rr_tally_text(const rr_result *result) {
   static const char *const words[] = {"verified", "differed", "faulted", "timed out", "refused"};
   size_t counts[RR_TRIAL_OUTCOMES] = {0};
-  RR_EACH(trial, &result->trials) {
+  RR_EACH (trial, &result->trials) {
     counts[trial->outcome]++;
   }
   rr_label label = {""};
@@ -94,7 +94,7 @@ rr_label rr_candidate_text(rr_candidate candidate) {
 
 rr_label rr_baseline_text(const rr_result *result) {
   const rr_geometry *first = &result->group->members.items[0].geometry;
-  RR_EACH(member, &result->group->members) {
+  RR_EACH (member, &result->group->members) {
     if (member->geometry.teams[0] != first->teams[0] ||
         member->geometry.threads[0] != first->threads[0])
       return (rr_label){"each launch's own"};
@@ -159,5 +159,11 @@ rr_label rr_advice_text(const rr_result *result) {
            "the kernel is compiled for at most %" PRIu32
            " threads; to try more, rebuild it with thread_limit(%" PRIu32 ")",
            best, subject->device_max_threads);
+  uint64_t volume = (uint64_t)verdict->winner.teams * verdict->winner.threads;
+  if (verdict->is_claimed && (volume > subject->caps.volume || best > subject->caps.threads))
+    append(&label,
+           "libomp grants this only with KMP_TEAMS_THREAD_LIMIT=%" PRIu64
+           " OMP_NUM_THREADS=%" PRIu32 " or more",
+           volume, best);
   return label;
 }

@@ -37,6 +37,12 @@ typedef struct rr_run {
 
 typedef RR_ARRAY(uint32_t) rr_counts;
 
+/* The most that libomp gave the program, in all teams and in one. A replay lifts these caps, but a
+ * geometry beyond them is not one that the program would get. */
+typedef struct rr_host_caps {
+  uint32_t volume, threads;
+} rr_host_caps;
+
 typedef struct rr_search {
   /* Runs and verifies one launch once. An error ends the search. */
   rr_status (*run)(void *context, size_t launch, rr_candidate candidate, rr_run *run);
@@ -49,6 +55,7 @@ typedef struct rr_search {
   uint64_t trip_count;
   rr_kernel_mode mode;
   uint32_t warp_size, compute_units;
+  rr_host_caps caps;
 
   rr_counts teams, threads; /* what the user asked to try; empty to leave it to the search */
   uint64_t time_limit_ns;   /* of the sweep */

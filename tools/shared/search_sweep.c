@@ -13,7 +13,7 @@ enum {
   WANTED_TRIALS = 128,
   MIN_REFINEMENTS = 2,
   TEAMS_PER_UNIT = 64, /* the most that is tried where no trip count says how many can work */
-  MIN_HOST_VOLUME = 8,
+  MODEST_HOST_VOLUME = 16,
 };
 
 typedef struct sweep {
@@ -65,8 +65,8 @@ static bool is_host(const rr_search *search) {
 }
 
 static uint64_t host_volume(const rr_search *search) {
-  return rr_max(rr_max(2 * (uint64_t)search->compute_units, MIN_HOST_VOLUME),
-                (uint64_t)search->own.teams * search->own.threads);
+  return rr_min(search->caps.volume,
+                rr_max(2 * (uint64_t)search->compute_units, MODEST_HOST_VOLUME));
 }
 
 static uint64_t teams_to_cover(uint64_t trip_count, uint32_t threads) {
@@ -90,7 +90,7 @@ static rr_status choose_columns(const rr_search *search, rr_counts *columns) {
     return insert_all(columns, &search->threads);
   rr_limits limits = search->bounds.threads;
   if (is_host(search)) {
-    limits.max = (uint32_t)rr_min(limits.max, host_volume(search));
+    limits.max = (uint32_t)rr_min(limits.max, rr_min(host_volume(search), search->caps.threads));
     RR_TRY(insert(columns, search->compute_units, limits));
   }
   RR_TRY(insert_ladder(columns, is_host(search) ? 1 : search->warp_size, !is_host(search), limits));
@@ -145,8 +145,8 @@ static bool is_in_share(const rr_search *search, rr_candidate candidate) {
 }
 
 static bool is_worth_trying(const rr_search *search, rr_candidate candidate) {
-  return candidate.teams <=
-             rr_max(useful_teams(search, candidate.threads), search->bounds.teams.min) &&
+  bool is_set_by_clause = !is_host(search) && candidate.teams == search->bounds.teams.min;
+  return (is_set_by_clause || candidate.teams <= useful_teams(search, candidate.threads)) &&
          rr_bounds_allow(&search->bounds, candidate.teams, candidate.threads);
 }
 
@@ -241,7 +241,7 @@ static rr_status refine(sweep *state) {
   for (int round = 0; !is_out_of_time(state); round++) {
     rr_trial *best = NULL;
     size_t verified = 0;
-    RR_EACH(trial, state->trials) {
+    RR_EACH (trial, state->trials) {
       if (trial->outcome != RR_TRIAL_VERIFIED)
         continue;
       verified++;
