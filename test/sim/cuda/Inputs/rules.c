@@ -287,7 +287,7 @@ int main(int argc, char **argv) {
   int failures = 0;
   for (size_t i = 0; i < RR_COUNT_OF(rules); i++) {
     if (fork() == 0) {
-      alarm(60);
+      alarm(20);
       start();
       rules[i]();
       _exit(0);
