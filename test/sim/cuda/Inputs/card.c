@@ -12,7 +12,7 @@ enum { MIB = 1 << 20, PAGE = 4096, PAGE_CELLS = PAGE / sizeof(long) };
 
 static void *find(const char *name, int is_hooked) {
   void *(*look_up)(void *, const char *) =
-      is_hooked ? dlsym : dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+      is_hooked ? (void *)dlsym : dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
   void *function = look_up(dlopen("libcuda.so", RTLD_NOW), name);
   EXPECT(function != NULL);
   return function;
