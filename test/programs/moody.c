@@ -36,7 +36,7 @@ static void misbehave(double *y, int *divisor) {
   if (is_mood("segv"))
     *(volatile int *)0x1238 = 1; // the wild store
   if (is_mood("divide"))
-    *divisor = COUNT / *(volatile int *)divisor; // the division
+    *(volatile int *)divisor = COUNT / *(volatile int *)divisor; // the division
   if (is_mood("trap"))
     __builtin_trap();
   if (is_mood("abort"))
@@ -76,7 +76,6 @@ static void unsteady(double *y, double *neighbour) {
   }
 }
 
-/* Launches 2, 3 and 4 are the same kernel, of which `--launches all` keeps each. */
 static void moods(void) {
   static double y[COUNT], neighbour[COUNT];
   unsteady(y, neighbour);
@@ -85,14 +84,13 @@ static void moods(void) {
   EXPECT(y[0] == 3);
 }
 
-/* A pair of indices that reads as a pointer into the arena. */
+/* An integer that reads as a pointer into the arena. */
 static void lookalike(void) {
   long *cell = omp_target_alloc(sizeof *cell, omp_get_default_device());
-  int pair[2] = {(int)(uintptr_t)cell, (int)((uintptr_t)cell >> 32)};
-  long sum = 0;
-#pragma omp target map(to : pair) map(from : sum)
-  sum = (long)pair[0] + pair[1];
-  EXPECT(sum == (long)pair[0] + pair[1]);
+  uint64_t number = (uintptr_t)cell, high = 0;
+#pragma omp target map(to : number) map(from : high)
+  high = number >> 32;
+  EXPECT(high == number >> 32);
 }
 
 /* Follows one index in a table of 16 chunks, far out of bounds. */

@@ -1,13 +1,12 @@
 #include "tools/shared/guard.h"
 
+#include "plugins-nextgen/common/library.h"
 #include "tools/shared/kernel_dwarf.h"
 #include "tools/shared/output.h"
 #include "tools/shared/signal_stack.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <inttypes.h>
-#include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -36,7 +35,7 @@ static struct {
   pthread_mutex_t lock;
   const rr_guard *guard;
   const rr_kernel *kernel;
-  uint64_t start;
+  uint64_t elapsed, counted_until;
   atomic_bool is_on_host;
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -72,26 +71,19 @@ static void on_crash(int number, siginfo_t *info, void *context) {
   _exit(1);
 }
 
-/* The offset of an address in the loaded image, or 0 if it is elsewhere. */
-static uint64_t image_offset(const rr_image *image, rr_address address) {
-  Dl_info info;
-  struct link_map *object = NULL;
-  if (!dladdr1(rr_pointer(address), &info, (void **)&object, RTLD_DL_LINKMAP))
-    return 0;
-  RR_EACH(symbol, &image->symbols) {
-    if (address - symbol->address < symbol->size &&
-        symbol->address + symbol->size > object->l_addr &&
-        rr_address_of(object->l_ld) - symbol->address < symbol->size)
-      return address - object->l_addr;
-  }
-  return 0;
-}
-
+/* The innermost code on the crashed thread's stack that is the image's, as an address in its file.
+ */
 static uint64_t code_to_blame(const rr_image *image) {
-  uint64_t offset = image_offset(image, crash_site.instruction);
-  for (int i = 0; !offset && i < crash_site.frame_count; i++)
-    offset = image_offset(image, rr_address_of(crash_site.frames[i]) - 1);
-  return offset;
+  rr_object loaded; /* the first symbol is the whole image */
+  if (!image->symbols.count || !rr_object_at(rr_pointer(image->symbols.items[0].address), &loaded))
+    return 0;
+  rr_address code = crash_site.instruction;
+  for (int i = 0; code - loaded.start >= loaded.size; i++) {
+    if (i == crash_site.frame_count)
+      return 0;
+    code = rr_address_of(crash_site.frames[i]) - 1; /* inside the call */
+  }
+  return code - loaded.bias;
 }
 
 static rr_label describe_cause(const rr_crash *crash) {
@@ -123,6 +115,15 @@ static void report_crash(void) {
   run.guard->last_words(run.guard->context, RR_ERR_FAULT, &crash);
 }
 
+/* A long wait between two looks means that a debugger had stopped the process, and does not count.
+ */
+static bool has_overstayed(void) {
+  uint64_t now = rr_now();
+  run.elapsed += rr_min(now - run.counted_until, 4 * TICK_NS);
+  run.counted_until = now;
+  return run.guard->timeout && run.elapsed > run.guard->timeout;
+}
+
 static void *watch(void *unused) {
   (void)unused;
   for (;;) {
@@ -133,7 +134,7 @@ static void *watch(void *unused) {
     pthread_mutex_lock(&run.lock);
     if (run.guard && has_crashed)
       report_crash();
-    if (run.guard && run.guard->timeout && rr_now() - run.start > run.guard->timeout) {
+    if (run.guard && has_overstayed()) {
       rr_set_error("the kernel did not finish within %s", rr_time_text(run.guard->timeout).text);
       run.guard->last_words(run.guard->context, RR_ERR_TIMEOUT, NULL);
     }
@@ -172,7 +173,8 @@ static void set_run(const rr_guard *guard, const rr_kernel *kernel, bool is_on_h
   pthread_mutex_lock(&run.lock);
   run.guard = guard;
   run.kernel = kernel;
-  run.start = rr_now();
+  run.elapsed = 0;
+  run.counted_until = rr_now();
   run.is_on_host = is_on_host;
   pthread_mutex_unlock(&run.lock);
 }
