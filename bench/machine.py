@@ -1,0 +1,108 @@
+"""Runs the workloads and tools of a folder that bench/run made, and times them."""
+import dataclasses
+import json
+import os
+import pathlib
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import time
+from typing import Any, Callable, Iterable, Optional
+
+KIT = pathlib.Path(__file__).resolve().parent
+
+
+@dataclasses.dataclass
+class Run:
+    output: str
+    seconds: float  # of the whole process
+
+    def figure(self, name: str) -> float:
+        """The number that a workload prints after `name`."""
+        return float(self.word(name))
+
+    def word(self, name: str) -> str:
+        found = re.search(rf"\b{name} (\S+)", self.output)
+        if not found:
+            raise RuntimeError(f"no {name} in: {self.output}")
+        return found.group(1)
+
+
+def median(runs: Iterable[Run], name: Optional[str] = None) -> float:
+    return statistics.median(run.figure(name) if name else run.seconds for run in runs)
+
+
+class Machine:
+    def __init__(self, work: pathlib.Path, repetitions: int) -> None:
+        self.backend = (KIT / "backend").read_text().strip()
+        self.recording = work / "recording"
+        self.repetitions = repetitions
+        self.rates: dict[str, Any] = json.loads(
+            self.tool("floor", self.backend, "rates", work).output
+        )
+
+    def run(self, command: list[Any], **variables: str) -> Run:
+        start = time.perf_counter()
+        done = subprocess.run(
+            [str(word) for word in command],
+            env=dict(os.environ, OMP_TARGET_OFFLOAD="mandatory", **variables),
+            cwd=self.recording if self.recording.exists() else None,
+            capture_output=True,
+            text=True,
+        )
+        seconds = time.perf_counter() - start
+        if done.returncode or "omp-rr: recording stopped" in done.stderr:
+            raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
+        return Run(done.stdout, seconds)
+
+    def tool(self, name: str, *arguments: Any) -> Run:
+        return self.run([KIT / "bin" / name, *arguments])
+
+    def floor_command(self, *arguments: str) -> str:
+        return shlex.join(["env", "-u", "LD_PRELOAD", str(KIT / "bin/floor"), self.backend,
+                           *arguments])
+
+    def command(self, workload: str) -> list[Any]:
+        name, *arguments = shlex.split(workload)
+        return [KIT / "workloads" / name, *arguments]
+
+    def plain(self, workload: str, **variables: str) -> Run:
+        return self.run(self.command(workload), **variables)
+
+    def recorded(self, workload: str, **settings: str) -> Run:
+        """Keywords name LIBOMPTARGET_RECORD_* variables."""
+        self.discard_recording()
+        variables = {f"LIBOMPTARGET_RECORD_{key.upper()}": text for key, text in settings.items()}
+        library = str(KIT / "lib/libomptarget-rr.so")
+        return self.plain(workload, LIBOMPTARGET_RECORD="1", LD_PRELOAD=library, **variables)
+
+    def upstream(self, workload: str) -> Run:
+        self.discard_recording()
+        return self.plain(workload, LIBOMPTARGET_RECORD="1", LIBOMPTARGET_RR_SAVE_OUTPUT="1")
+
+    def discard_recording(self) -> None:
+        shutil.rmtree(self.recording, ignore_errors=True)
+        self.recording.mkdir()
+
+    def repeat(self, *kinds: Callable[[], Run], times: int = 0) -> list[list[Run]]:
+        """Interleaves the kinds of run, so that drift touches all alike. Their results must agree."""
+        rounds = [[kind() for kind in kinds] for _ in range(times or self.repetitions)]
+        results = {run.word("result") for runs in rounds for run in runs if "result " in run.output}
+        if len(results) > 1:
+            raise RuntimeError(f"the runs computed different results: {results}")
+        return [list(runs) for runs in zip(*rounds)]
+
+    def disk(self) -> int:
+        return sum(file.stat().st_size for file in self.recording.rglob("*") if file.is_file())
+
+    def launches(self) -> list[pathlib.Path]:
+        return sorted(self.recording.glob("*.json"))
+
+    def floor(self, new_bytes: float, live_bytes: float, snapshots: int) -> float:
+        """The least time in which this machine could record that."""
+        rates = self.rates
+        saving = rates["write"] if self.backend == "host" else min(rates["download"], rates["write"])
+        reading = max(rates["stream"], rates["fingerprint"])
+        return float(new_bytes / saving + snapshots * live_bytes / reading)
