@@ -1,7 +1,6 @@
 /* Map clauses of many forms, in C++. Each kernel shows how types are found in debug information. */
 #include <complex>
 #include <cstdint>
-#include <vector>
 
 typedef float real;
 enum class colour : uint16_t { red };
@@ -24,7 +23,6 @@ struct base {
 };
 struct holder : base {
   float *samples;
-  holder *next;
   int64_t counts[4];
 };
 
@@ -62,14 +60,20 @@ static void records() {
 }
 
 static void members() {
-  std::vector<float> floats(16);
-  std::vector<short> shorts(8);
-  holder second = {{nullptr}, &floats[8], nullptr, {}}, *far = &second;
-  holder first = {{shorts.data()}, floats.data(), nullptr, {}};
+  float floats[8] = {};
+  short shorts[4] = {};
+  holder first = {}, second = {}, third = {}, fourth = {}, *far = &fourth;
+  first.samples = floats;
+  second.inherited = shorts;
+  fourth.samples = floats + 4;
   uint8_t row[4] = {}, *rows[2] = {nullptr, row};
-#pragma omp target map(first.samples[0 : 4], first.inherited[0 : 4], first.counts)                 \
-    map(far -> samples[ : 4], rows[1][0 : 4])
-  first.samples[0] = far->samples[0] + float(first.inherited[0] + first.counts[0] + rows[1][0]);
+#pragma omp target enter data map(to : first.samples[0 : 4], second.inherited[0 : 4], third.counts)
+#pragma omp target enter data map(to : far->samples[ : 4], rows[1][0 : 4])
+#pragma omp target
+  plain_global[0]++;
+#pragma omp target exit data map(delete : far->samples[ : 4], rows[1][0 : 4])
+#pragma omp target exit data map(delete : first.samples[0 : 4], second.inherited[0 : 4],           \
+                                     third.counts)
 }
 
 template <class element> struct field {
