@@ -78,13 +78,14 @@ static void members() {
 
 template <class element> struct field {
   element *values;
-  void fill() {
+  [[gnu::noinline]] void fill() {
 #pragma omp target map(values[0 : 4])
     values[0] = 1;
   }
 };
 
-template <class element> static void generic(element *items) {
+/* Once clang 19 has inlined a region, nothing tells its instances apart, and it has no types. */
+template <class element> [[gnu::noinline]] static void generic(element *items) {
 #pragma omp target map(items[0 : 4])
   items[0] = 1;
 }
