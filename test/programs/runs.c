@@ -61,11 +61,12 @@ static void mixed(void) {
   free(mesh.on_host);
 }
 
+/* arrays [NUDGE]: NUDGE changes the last bits of an argument. */
 static void arrays(void) {
   static float roots[700000];
   short steps[100];
   unsigned char bytes[7] = {0};
-  double scale = 2.5;
+  double scale = 2.5 + 1e-15 * (double)next_number(0);
   int offset = -3;
   for (int i = 0; i < 100; i++)
     steps[i] = (short)i;

@@ -30,6 +30,13 @@ static bool pair_differs(const outcome *found) {
   return rr_stage_differs(&found->diff.input) || rr_stage_differs(&found->diff.output);
 }
 
+/* NULL if there is none. */
+static const char *stage_of_divergence(const outcome *found) {
+  if (rr_stage_differs(&found->diff.input))
+    return "input";
+  return rr_stage_differs(&found->diff.output) ? "output" : NULL;
+}
+
 static void print_stage(const char *name, const rr_stage_diff *stage) {
   if (!rr_stage_differs(stage)) {
     printf("The %s %s.\n", name,
@@ -61,7 +68,7 @@ static rr_label moment_label(const outcome *found, const rr_launch *launch) {
 static void print_pair(const outcome *found) {
   for (int side = 0; side < 2; side++) {
     const rr_launch *launch = &found->diff.recordings[side].launch;
-    rr_print_line(stdout, "%c: %s (%s)", "AB"[side], launch -> path,
+    rr_print_line(stdout, "%s: %s (%s)", side ? wording.right : wording.left, launch->path,
                   moment_label(found, launch).text);
   }
   print_stage("input", &found->diff.input);
@@ -74,7 +81,7 @@ static void print_excuses(const outcome *found) {
     printf("%" PRIu64 " value%s within the tolerance.\n", tolerated,
            tolerated == 1 ? " differs" : "s differ");
   if (addresses)
-    printf("Passed over %" PRIu64 " host address%s, which change from run to run.\n", addresses,
+    printf("Passed over %" PRIu64 " host address%s: those change from run to run.\n", addresses,
            rr_plural(addresses, "es"));
 }
 
@@ -94,10 +101,11 @@ static void print_runs(const outcome *found) {
       printf("For %zu of them there is no output to compare.\n", found->without_output);
     return;
   }
-  rr_print_line(stdout, "The runs diverge in the %s of %s, after %zu launch%s that agree%s.",
-                rr_stage_differs(&found->diff.input) ? "input" : "output",
-                moment_label(found, &found->diff.recordings[0].launch).text, same,
-                rr_plural(same, "es"), same == 1 ? "s" : "");
+  char earlier[64] = "";
+  if (same)
+    snprintf(earlier, sizeof earlier, ", after %zu launch%s", same, same == 1 ? " that agrees" : "es that agree");
+  rr_print_line(stdout, "The runs diverge in the %s of %s%s.", stage_of_divergence(found),
+                moment_label(found, &found->diff.recordings[0].launch).text, earlier);
   print_pair(found);
 }
 
@@ -115,11 +123,10 @@ static json_t *stage_json(const rr_stage_diff *stage) {
 
 static rr_status print_json(const outcome *found, bool shows_pair) {
   const rr_launch_diff *diff = &found->diff;
-  const char *stage = rr_stage_differs(&diff->input) ? "input" : "output";
   const rr_moment *unpaired = found->first_unpaired;
   json_t *result = json_object();
   json_object_set_new(result, "same", json_boolean(!pair_differs(found) && !unpaired));
-  json_object_set_new(result, "diverges_in", rr_json_text(pair_differs(found) ? stage : NULL));
+  json_object_set_new(result, "diverges_in", rr_json_text(stage_of_divergence(found)));
   json_object_set_new(result, "compared", rr_json_count(found->compared));
   json_object_set_new(result, "unpaired", rr_json_count(found->unpaired));
   json_object_set_new(result, "first_unpaired",

@@ -193,7 +193,7 @@ static const rr_flag flags[] = {
 
 const rr_command rr_export_command = {
     .name = "export",
-    .summary = "Write a variable as raw bytes or .npy, or a launch in LLVM 23's format",
+    .summary = "Write a variable as raw or .npy, or a launch in LLVM 23's format",
     .usage = "LAUNCH --var NAME [flags] -o FILE\nLAUNCH --format llvm -o DIR",
     .description =
         "Writes one variable as little-endian bytes or as a one-dimensional numpy array. FILE "

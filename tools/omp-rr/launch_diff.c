@@ -44,6 +44,16 @@ static bool is_same_pointer(rr_launch_diff *diff, const rr_pairing *pairing, rr_
   return is_of_host;
 }
 
+/* A scalar argument gets the tolerance that a variable of its name would. */
+static bool is_tolerated(rr_launch_diff *diff, const rr_argument *argument, const rr_address words[2]) {
+  if (argument->kind != RR_ARGUMENT_VALUE || argument->size > WORD)
+    return false;
+  rr_treatment treatment = rr_rules_treatment(diff->rules, argument->name, argument->type);
+  bool is_close = rr_argument_width(argument) == rr_type_size(treatment.type) && rr_tolerates(&treatment, words[0], words[1]);
+  diff->tolerated += is_close;
+  return is_close;
+}
+
 static bool is_same_argument(rr_launch_diff *diff, const rr_pairing *pairing, size_t index) {
   const rr_argument *arguments[2];
   const uint8_t *bytes[2];
@@ -65,7 +75,7 @@ static bool is_same_argument(rr_launch_diff *diff, const rr_pairing *pairing, si
       memcpy(&words[side], bytes[side] + at, rr_min(WORD, width - at));
       anchors[side] = arguments[side]->anchor ? arguments[side]->anchor : words[side];
     }
-    if (words[0] != words[1] &&
+    if (words[0] != words[1] && !is_tolerated(diff, arguments[0], words) &&
         !(may_hold_pointers(type) && is_same_pointer(diff, pairing, type, words, anchors)))
       return false;
   }

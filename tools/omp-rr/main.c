@@ -19,9 +19,9 @@ static void print_overview(FILE *stream) {
   for (const rr_command *const *command = commands; *command; command++)
     fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
   fputs("\nA LAUNCH is one of the .json files in a recording's directory.\n"
-        "'omp-rr COMMAND --help' describes a command, and 'omp-rr --version' this release.\n"
+        "'omp-rr COMMAND --help' describes a command; 'omp-rr --version' the release.\n"
         "llvm-omp-kernel-replay replays one launch.\n"
-        "Exit status: 0 for success, 1 for a difference or damage, 2 for any other failure.\n",
+        "Exit status: 0 for success, 1 for a difference or damage, 2 for other failures.\n",
         stream);
 }
 

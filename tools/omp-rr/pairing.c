@@ -4,9 +4,8 @@
 
 /* Where Linux puts position-independent programs, their heaps, libraries and stacks. */
 #define LOWEST_HOST_ADDRESS UINT64_C(0x550000000000)
-#define LOWEST_STACK_ADDRESS UINT64_C(0x7e0000000000)
 #define HOST_ADDRESS_LIMIT UINT64_C(0x800000000000)
-enum { PAGE_SIZE = 4096, STACK_ALIGNMENT = 16 };
+enum { HOST_ALIGNMENT = 16 }; /* of malloc and of the stack */
 
 static int compare_names(const rr_item *a, const rr_item *b) {
   bool is_nameless[] = {rr_place_is_nameless(&a->place), rr_place_is_nameless(&b->place)};
@@ -151,8 +150,7 @@ bool rr_are_host_addresses(const rr_pairing *pairing, rr_type type, const rr_add
   if (!may_be_address(words[0]) || !may_be_address(words[1]))
     return false;
   /* Two small integers can look like an address, but do not move as one does. */
-  uint64_t step = lowest >= LOWEST_STACK_ADDRESS ? STACK_ALIGNMENT : PAGE_SIZE;
-  if (!type && (lowest < LOWEST_HOST_ADDRESS || distance % step || !(uint32_t)distance))
+  if (!type && (lowest < LOWEST_HOST_ADDRESS || distance % HOST_ALIGNMENT || !(uint32_t)distance))
     return false;
   for (int side = 0; side < 2; side++) {
     if (segment_at(pairing, side, words[side]) || is_in_arena(launches[side], words[side]) ||

@@ -37,7 +37,8 @@ static void prepare(void) {
     const char *initial = is_directory ? "a new one" : entry->initial;
     snprintf(helps[count], MAX_HELP, "%s (%s%s%s%s).", entry->help, initial ? "default: " : "",
              initial ? initial : "", initial ? "; " : "", entry->variable);
-    helps[count][0] = (char)toupper(helps[count][0]);
+    if (!initial || strncmp(entry->help, initial, strlen(initial)) != 0) /* a value stays as it is */
+      helps[count][0] = (char)toupper(helps[count][0]);
     flags[count] = (rr_flag){.name = is_directory ? "dir" : entry->flag,
                              .letter = is_directory ? 'o' : '\0',
                              .value_name = entry->value_name,
