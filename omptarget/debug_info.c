@@ -104,7 +104,7 @@ rr_debug_variable *rr_debug_variables_named(const rr_debug_unit *unit, const cha
 
 bool rr_debug_all_units(rr_debug_object *object, rr_debug_unit **units, size_t *count) {
   bool is_complete = true;
-  RR_EACH(unit, &object->units) {
+  RR_EACH (unit, &object->units) {
     if (rr_dwarf.dieoffset(&unit->outline) < SEARCHED_BYTES)
       index_unit(unit);
     is_complete = is_complete && unit->is_indexed;
@@ -192,7 +192,7 @@ bool rr_debug_find_site(const void *address, rr_debug_site *site) {
   if (!site->object || !site->object->dwarf)
     return false;
   site->address = rr_address_of(address) - site->object->bias;
-  RR_EACH(unit, &site->object->units) {
+  RR_EACH (unit, &site->object->units) {
     if (rr_dwarf.haspc(&unit->outline, site->address) > 0) {
       index_unit(unit);
       site->unit = unit;
@@ -218,7 +218,7 @@ bool rr_debug_forget_if_stale(void) {
   while (objects) {
     rr_debug_object *object = objects;
     objects = object->next;
-    RR_EACH(unit, &object->units) {
+    RR_EACH (unit, &object->units) {
       RR_CLEAR(&unit->variables);
       RR_CLEAR(&unit->functions);
     }

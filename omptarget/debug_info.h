@@ -11,9 +11,10 @@
 
 #define RR_DWARF_FUNCTIONS(X)                                                                      \
   X(aggregate_size)                                                                                \
-  X(attr) X(attr_integrate) X(begin) X(bytesize) X(child) X(decl_line) X(diename) X(dieoffset)     \
-      X(end) X(formref_die) X(formstring) X(formudata) X(get_units) X(hasattr)                     \
-          X(hasattr_integrate) X(haspc) X(peel_type) X(siblingof) X(tag)
+  X(attr)                                                                                          \
+  X(attr_integrate) X(begin) X(bytesize) X(child) X(decl_line) X(diename) X(dieoffset) X(end)      \
+      X(formref_die) X(formstring) X(formudata) X(get_units) X(hasattr) X(hasattr_integrate)       \
+          X(haspc) X(peel_type) X(siblingof) X(tag)
 
 /* libdw, once rr_debug_find_site has succeeded. */
 extern struct rr_dwarf {

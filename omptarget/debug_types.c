@@ -74,7 +74,7 @@ static Dwarf_Die innermost_function(Dwarf_Die function, Dwarf_Addr address) {
 static type_set types_at_call(const rr_expression *expression, const rr_debug_site *site) {
   type_set types = 0;
   Dwarf_Addr call = site->address - 1;
-  RR_EACH(function, &site->unit->functions) {
+  RR_EACH (function, &site->unit->functions) {
     if (rr_dwarf.haspc(function, call) > 0) {
       Dwarf_Die written = innermost_function(*function, call);
       types |= types_in_function(expression, &written, 0);

@@ -192,7 +192,7 @@ static void check_against_model(void) {
   rr_comparison_finish(&comparison);
 
   uint64_t found[2] = {0};
-  RR_EACH(difference, &comparison.differences) {
+  RR_EACH (difference, &comparison.differences) {
     size_t size = rr_type_size(difference->place.type);
     size_t at = difference->place.address - SAMPLE_X + (size_t)difference->first_index * size;
     CHECK(memcmp(&difference->first_bits[0], left + at, size) == 0);

@@ -50,7 +50,7 @@ static int compare_entries(const void *left, const void *right) {
 
 static void number_runs(rr_catalog *catalog) {
   const rr_entry *last = NULL;
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     catalog->failures += entry->status != RR_OK;
     if (!entry->launch.kernel)
       continue;
@@ -80,7 +80,7 @@ rr_status rr_catalog_load(char *const *paths, rr_entry_visitor visit, void *cont
 }
 
 void rr_catalog_clear(rr_catalog *catalog) {
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     rr_launch_clear(&entry->launch);
     free(entry->error);
     free(entry->notes);
@@ -101,7 +101,7 @@ static const char *error_of(const rr_entry *entry) {
 
 void rr_catalog_print_failures(const rr_catalog *catalog) {
   size_t count = 0;
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status != RR_OK && ++count <= MAX_FAILURES_PRINTED)
       rr_print_line(stderr, "%s%s", rr_error_prefix, error_of(entry));
   }
@@ -112,7 +112,7 @@ void rr_catalog_print_failures(const rr_catalog *catalog) {
 
 json_t *rr_catalog_failures_json(const rr_catalog *catalog) {
   json_t *result = json_array();
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status != RR_OK)
       json_array_append_new(result, json_pack("{so sb so}", "path", rr_json_text(entry->path),
                                               "damaged", entry->status == RR_ERR_DAMAGED, "error",
@@ -123,7 +123,7 @@ json_t *rr_catalog_failures_json(const rr_catalog *catalog) {
 
 int rr_catalog_exit_code(const rr_catalog *catalog) {
   int code = RR_EXIT_SUCCESS;
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status == RR_ERR_DAMAGED)
       return RR_EXIT_FOUND;
     if (entry->status != RR_OK)

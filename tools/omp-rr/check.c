@@ -54,7 +54,7 @@ typedef rr_status (*blob_visitor)(visit *work, const rr_blob *blob);
 
 static rr_status visit_ranges(visit *work, const rr_ranges *ranges, const char *moment,
                               blob_visitor look) {
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     rr_status status = range->flags & RR_RANGE_OMITTED ? RR_OK : look(work, &range->content);
     if (status != RR_OK) {
       rr_place place;
@@ -71,7 +71,7 @@ static rr_status visit_blobs(checker *shared, const rr_recording *recording, blo
   if (recording->temporary)
     return RR_OK;
   visit work = {shared, recording, store_identity(&recording->launch)};
-  RR_EACH(image, &recording->launch.images) {
+  RR_EACH (image, &recording->launch.images) {
     rr_status status = look(&work, &image->code);
     if (status == RR_OK)
       status = look(&work, &image->bitcode);

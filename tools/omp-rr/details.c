@@ -65,10 +65,10 @@ static json_t *argument_json(const rr_launch *launch, const rr_argument *argumen
 
 json_t *rr_launch_details_json(const rr_launch *launch) {
   json_t *result = rr_launch_json(launch), *arguments = json_array(), *gaps = json_array();
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     json_array_append_new(arguments, argument_json(launch, argument));
   }
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     json_array_append_new(gaps, json_pack("{so so}", "kind", rr_json_text(gap->kind), "detail",
                                           rr_json_text(gap->detail)));
   }

@@ -103,7 +103,8 @@ static void print_runs(const outcome *found) {
   }
   char earlier[64] = "";
   if (same)
-    snprintf(earlier, sizeof earlier, ", after %zu launch%s", same, same == 1 ? " that agrees" : "es that agree");
+    snprintf(earlier, sizeof earlier, ", after %zu launch%s", same,
+             same == 1 ? " that agrees" : "es that agree");
   rr_print_line(stdout, "The runs diverge in the %s of %s%s.", stage_of_divergence(found),
                 moment_label(found, &found->diff.recordings[0].launch).text, earlier);
   print_pair(found);
@@ -111,7 +112,7 @@ static void print_runs(const outcome *found) {
 
 static json_t *stage_json(const rr_stage_diff *stage) {
   json_t *remarks = json_array();
-  RR_EACH(remark, &stage->remarks) {
+  RR_EACH (remark, &stage->remarks) {
     json_array_append_new(remarks, json_pack("{so so so}", "what", rr_json_text(remark->what), "a",
                                              rr_json_text(remark->values[0]), "b",
                                              rr_json_text(remark->values[1])));
@@ -159,7 +160,7 @@ static rr_status diff_launches(outcome *found) {
 }
 
 static rr_status follow(outcome *found, const rr_timeline *timeline, rr_progress *progress) {
-  RR_EACH(moment, timeline) {
+  RR_EACH (moment, timeline) {
     rr_progress_advance(progress, 1);
     if (!moment->entries[0] || !moment->entries[1]) {
       if (!found->unpaired++)
@@ -178,7 +179,7 @@ static rr_status follow(outcome *found, const rr_timeline *timeline, rr_progress
 
 static rr_status load_run(char *path, rr_catalog *catalog) {
   RR_TRY(rr_catalog_load((char *[]){path, NULL}, NULL, NULL, catalog));
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status != RR_OK)
       return RR_FAIL(entry->status, "%s", entry->error);
   }

@@ -139,7 +139,7 @@ static rr_status export_variable(const rr_recording *recording) {
 
 static rr_status report_llvm(const rr_llvm_export *result) {
   json_t *warnings = json_array();
-  RR_EACH(warning, &result->warnings) {
+  RR_EACH (warning, &result->warnings) {
     rr_print_line(stderr, "omp-rr: warning: %s", *warning);
     json_array_append_new(warnings, rr_json_text(*warning));
   }

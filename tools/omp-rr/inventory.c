@@ -42,7 +42,7 @@ void rr_inventory_clear(rr_inventory *inventory) {
 
 uint64_t rr_captured_bytes(const rr_recording *recording) {
   uint64_t bytes = 0;
-  RR_EACH(range, &recording->before) {
+  RR_EACH (range, &recording->before) {
     if (!(range->flags & RR_RANGE_OMITTED))
       bytes += range->content.size;
   }

@@ -45,11 +45,13 @@ static bool is_same_pointer(rr_launch_diff *diff, const rr_pairing *pairing, rr_
 }
 
 /* A scalar argument gets the tolerance that a variable of its name would. */
-static bool is_tolerated(rr_launch_diff *diff, const rr_argument *argument, const rr_address words[2]) {
+static bool is_tolerated(rr_launch_diff *diff, const rr_argument *argument,
+                         const rr_address words[2]) {
   if (argument->kind != RR_ARGUMENT_VALUE || argument->size > WORD)
     return false;
   rr_treatment treatment = rr_rules_treatment(diff->rules, argument->name, argument->type);
-  bool is_close = rr_argument_width(argument) == rr_type_size(treatment.type) && rr_tolerates(&treatment, words[0], words[1]);
+  bool is_close = rr_argument_width(argument) == rr_type_size(treatment.type) &&
+                  rr_tolerates(&treatment, words[0], words[1]);
   diff->tolerated += is_close;
   return is_close;
 }

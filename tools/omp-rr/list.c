@@ -96,7 +96,7 @@ static rr_label written_label(const rr_launch *launch, const summary *notes) {
 
 static rr_label gaps_label(const rr_launch *launch) {
   rr_label label = {""};
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     size_t length = strlen(label.text);
     if (!strstr(label.text, gap->kind))
       snprintf(label.text + length, sizeof label.text - length, "%s%s", length ? ", " : "",
@@ -139,7 +139,7 @@ static rr_status print_table(const rr_catalog *catalog) {
                                       {"Wrote", false},  {"Not captured", false},
                                       {"File", false},   {0}};
   rr_table table = {.columns = columns};
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status == RR_OK)
       add_row(&table, catalog, entry);
   }
@@ -160,7 +160,7 @@ static json_t *entry_json(const rr_entry *entry) {
 
 static rr_status print_json(const rr_catalog *catalog) {
   json_t *launches = json_array();
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     if (entry->status == RR_OK)
       json_array_append_new(launches, entry_json(entry));
   }

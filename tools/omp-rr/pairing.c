@@ -103,7 +103,7 @@ void rr_pairing_clear(rr_pairing *pairing) {
 static const rr_symbol *symbol_at(const rr_recording *recording, rr_address address) {
   const rr_symbol *best = NULL;
   for (size_t image = 0; image < recording->launch.images.count; image++) {
-    RR_EACH(symbol, &recording->symbols[image]) {
+    RR_EACH (symbol, &recording->symbols[image]) {
       if (address - symbol->address < symbol->size && (!best || symbol->size < best->size))
         best = symbol;
     }

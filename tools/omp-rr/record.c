@@ -37,7 +37,8 @@ static void prepare(void) {
     const char *initial = is_directory ? "a new one" : entry->initial;
     snprintf(helps[count], MAX_HELP, "%s (%s%s%s%s).", entry->help, initial ? "default: " : "",
              initial ? initial : "", initial ? "; " : "", entry->variable);
-    if (!initial || strncmp(entry->help, initial, strlen(initial)) != 0) /* a value stays as it is */
+    if (!initial ||
+        strncmp(entry->help, initial, strlen(initial)) != 0) /* a value stays as it is */
       helps[count][0] = (char)toupper(helps[count][0]);
     flags[count] = (rr_flag){.name = is_directory ? "dir" : entry->flag,
                              .letter = is_directory ? 'o' : '\0',
@@ -121,7 +122,7 @@ static void find_new_launches(session *run, rr_paths *found) {
   (void)rr_find_launches(run->own_folder, found);
   RR_SORT(&run->earlier, compare_paths);
   size_t kept = 0;
-  RR_EACH(path, found) {
+  RR_EACH (path, found) {
     if (run->earlier.count && bsearch((void *)path, (void *)run->earlier.items, run->earlier.count,
                                       sizeof *path, compare_paths))
       free(*path);

@@ -55,7 +55,7 @@ static void add_geometry(rr_table *table, const rr_launch *launch) {
     FACT(table, "Trip count", "%" PRIu64, launch->trip_count);
   FACT(table, "Mode", "%s", rr_kernel_mode_names[launch->mode]);
   if (wants_all)
-    RR_EACH(setting, &launch->settings) {
+    RR_EACH (setting, &launch->settings) {
       FACT(table, "Setting", "%s = %" PRIu64, setting->name, setting->value);
     }
 }
@@ -74,7 +74,7 @@ static rr_status print_facts(const rr_recording *recording) {
   else
     FACT(&table, "Outcome", "finished in %s%s", rr_time_text(launch->time_ns).text,
          launch->has_output ? "" : "; its output was not saved");
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     FACT(&table, "Not captured", "%s", gap->detail);
   }
   return rr_table_print(&table, stdout);
@@ -103,7 +103,7 @@ static rr_status print_arguments(const rr_recording *recording) {
                                       {"Value", false},   {"Points to", false}, {0}};
   const rr_launch *launch = &recording->launch;
   rr_table table = {.columns = columns, .indent = 2};
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     const char *type = argument->type ? rr_type_names[argument->type] : "";
     const char *name = argument->name ? argument->name : "";
     rr_table_cell(&table, "%td", argument - launch->arguments.items);
@@ -219,7 +219,7 @@ static rr_status print_json(const rr_recording *recording, const rr_inventory *i
   const rr_launch *launch = &recording->launch;
   json_t *result = rr_launch_details_json(launch);
   json_t *settings = json_object(), *variables = json_array();
-  RR_EACH(setting, &launch->settings) {
+  RR_EACH (setting, &launch->settings) {
     json_object_set_new(settings, setting->name, rr_json_u64(setting->value));
   }
   for (size_t i = 0; i < inventory->items.count; i++)

@@ -34,7 +34,7 @@ static int compare_stably(const void *left, const void *right) {
 }
 
 static rr_status sort_entries(const rr_catalog *catalog, bool has_ranks, keyed_entries *sorted) {
-  RR_EACH(entry, &catalog->entries) {
+  RR_EACH (entry, &catalog->entries) {
     const rr_launch *launch = &entry->launch;
     RR_TRY(
         RR_PUSH(sorted, (keyed_entry){launch->function, launch->line, has_ranks ? launch->rank : 0,

@@ -28,7 +28,7 @@ static bool aim_at(search *work, const rr_segment *segment) {
 }
 
 static rr_status survey(search *work) {
-  RR_EACH(segment, &work->inventory->segments) {
+  RR_EACH (segment, &work->inventory->segments) {
     rr_write *write = &work->writes[segment->item];
     uint64_t bytes = 0;
     if (aim_at(work, segment))
@@ -62,13 +62,13 @@ static rr_status add_piece(void *comparison, rr_address address, const uint8_t *
 }
 
 static rr_status count(search *work) {
-  RR_EACH(segment, &work->inventory->segments) {
+  RR_EACH (segment, &work->inventory->segments) {
     rr_write *write = &work->writes[segment->item];
     if (!write->is_written || !write->is_counted || !aim_at(work, segment))
       continue;
     RR_TRY(rr_span_walk(&work->span, add_piece, &work->comparison, &work->progress));
     rr_comparison_finish(&work->comparison);
-    RR_EACH(difference, &work->comparison.differences) {
+    RR_EACH (difference, &work->comparison.differences) {
       write->elements += difference->count;
     }
     rr_comparison_clear(&work->comparison);

@@ -164,7 +164,7 @@ void rr_comparison_clear(rr_comparison *comparison) {
 }
 
 bool rr_comparison_matches(const rr_comparison *comparison) {
-  RR_EACH(difference, &comparison->differences) {
+  RR_EACH (difference, &comparison->differences) {
     if (difference->count)
       return false;
   }
@@ -173,7 +173,7 @@ bool rr_comparison_matches(const rr_comparison *comparison) {
 
 uint64_t rr_comparison_tolerated(const rr_comparison *comparison) {
   uint64_t count = 0;
-  RR_EACH(difference, &comparison->differences)
-  count += difference->tolerated;
+  RR_EACH (difference, &comparison->differences)
+    count += difference->tolerated;
   return count;
 }

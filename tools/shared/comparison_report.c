@@ -106,7 +106,7 @@ static void print_difference(const rr_difference *difference, const rr_wording *
 
 void rr_comparison_print(const rr_comparison *comparison, const rr_wording *wording, FILE *stream) {
   size_t count = 0;
-  RR_EACH(difference, &comparison->differences) {
+  RR_EACH (difference, &comparison->differences) {
     if (difference->count && ++count <= MAX_DESCRIBED)
       print_difference(difference, wording, stream);
   }
@@ -146,7 +146,7 @@ static json_t *difference_json(const rr_difference *difference, const rr_wording
 
 json_t *rr_comparison_json(const rr_comparison *comparison, const rr_wording *wording) {
   json_t *result = json_array();
-  RR_EACH(difference, &comparison->differences) {
+  RR_EACH (difference, &comparison->differences) {
     if (difference->count)
       json_array_append_new(result, difference_json(difference, wording));
   }

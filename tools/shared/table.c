@@ -81,8 +81,8 @@ rr_status rr_table_print(rr_table *table, FILE *stream) {
     for (size_t first = 0; first + shape.count <= table->cells.count; first += shape.count)
       print_row(table, &shape, (const char *const *)table->cells.items + first, stream);
   }
-  RR_EACH(cell, &table->cells)
-  free(*cell);
+  RR_EACH (cell, &table->cells)
+    free(*cell);
   RR_CLEAR(&table->cells);
   return table->lacks_memory ? RR_OUT_OF_MEMORY() : RR_OK;
 }

@@ -59,8 +59,8 @@ rr_status rr_read_type(const char *text, void *rules) {
 }
 
 void rr_rules_clear(rr_rules *rules) {
-  RR_EACH(rule, rules)
-  free(rule->name);
+  RR_EACH (rule, rules)
+    free(rule->name);
   RR_CLEAR(rules);
 }
 
@@ -124,7 +124,7 @@ static rr_status check_rule(const rr_rules *rules, const rr_rule *rule,
 }
 
 rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording) {
-  RR_EACH(rule, rules) {
+  RR_EACH (rule, rules) {
     rr_status status = rule->name ? check_rule(rules, rule, recording) : RR_OK;
     if (status != RR_OK) {
       rr_prefix_error("%s", rule->is_tolerance ? "--tolerance" : "--type");
