@@ -53,7 +53,6 @@ static void killed(void) {
   pthread_join(killer, NULL);
 }
 
-#ifndef BACKEND_amdgpu /* whose device library has no malloc of its own */
 static void keep_allocation(long **slot) {
 #pragma omp target is_device_ptr(slot)
   {
@@ -71,6 +70,3 @@ static void device_malloc(void) {
 }
 
 MAIN(CASE(clock_in_array), CASE(clock_in_global), CASE(crash), CASE(killed), CASE(device_malloc))
-#else
-MAIN(CASE(clock_in_array), CASE(clock_in_global), CASE(crash), CASE(killed))
-#endif

@@ -1,5 +1,4 @@
 /* Under unified shared memory a kernel reads the host's pageable memory. */
-// BACKENDS: host cuda
 #include "program.h"
 
 #pragma omp requires unified_shared_memory

@@ -287,6 +287,7 @@ static const struct {
     {" malloc omp_alloc _Znwm _Znam ", heap_allocate},
     {" free omp_free _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm ", heap_free},
     {" abort exit __assert_fail __cxa_pure_virtual ", trap},
+    {" _ZSt9terminatev __cxa_begin_catch __gxx_personality_v0 ", trap},
 };
 
 void *twin_runtime_function(const char *name) {
