@@ -140,7 +140,7 @@ find_cuda() {
 # Prints the folder of a ROCr whose headers declare virtual memory management.
 find_rocr() {
   local root
-  if install_from_conda rocr-6.3.3 --no-deps rocr-runtime=6.3.3; then
+  if install_from_conda rocr-6.3.3 --no-deps rocr-runtime=6.3.3 libstdcxx libgcc; then
     echo "$toolchains/rocr-6.3.3"
     return
   fi

@@ -1,7 +1,6 @@
 #include "plugins-nextgen/amdgpu/code_object.h"
 
 #include "plugins-nextgen/amdgpu/amdgpu.h"
-#include "plugins-nextgen/common/elf_file.h"
 #include "plugins-nextgen/common/image.h"
 
 #include <string.h>
@@ -10,21 +9,12 @@ static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static rr_status read_notes(const rr_elf *elf, rr_amdgpu_metadata *metadata) {
   if (elf->header.e_machine != EM_AMDGPU)
-    return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is not for an AMD GPU: its ELF machine is %u",
-                   elf->header.e_machine);
+    return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is not an AMD GPU's code object");
   RR_EACH(section, &elf->sections) {
     if (section->header.sh_type == SHT_NOTE)
       RR_TRY(rr_amdgpu_metadata_read(section->data, section->header.sh_size, metadata));
   }
   return RR_OK;
-}
-
-static rr_status read_metadata(rr_amdgpu_image *image) {
-  rr_elf elf;
-  RR_TRY(rr_elf_open(image->base.code, image->base.code_size, &elf));
-  rr_status status = read_notes(&elf, &image->metadata);
-  rr_elf_close(&elf);
-  return status;
 }
 
 rr_status rr_amdgpu_image_create(rr_device *device, const void *code, size_t size,
@@ -34,7 +24,7 @@ rr_status rr_amdgpu_image_create(rr_device *device, const void *code, size_t siz
     return RR_OUT_OF_MEMORY();
   rr_status status = rr_image_init(&image->base, device, code, size);
   if (status == RR_OK)
-    status = read_metadata(image);
+    status = read_notes(&image->base.elf, &image->metadata);
   if (status == RR_OK)
     *result = image;
   else
@@ -94,11 +84,7 @@ static rr_status locate_symbols(rr_amdgpu_image *image, const rr_elf *elf) {
 
 rr_status rr_amdgpu_image_locate(rr_amdgpu_image *image) {
   RR_TRY(locate_kernels(image));
-  rr_elf elf;
-  RR_TRY(rr_elf_open(image->base.code, image->base.code_size, &elf));
-  rr_status status = locate_symbols(image, &elf);
-  rr_elf_close(&elf);
-  return status;
+  return locate_symbols(image, &image->base.elf);
 }
 
 static rr_status create_kernel(rr_amdgpu_image *image, rr_amdgpu_entry *entry) {

@@ -55,7 +55,7 @@ void rr_amdgpu_note_queue_error(hsa_status_t status, hsa_queue_t *queue, void *d
 }
 
 rr_status rr_amdgpu_check_crash(void) {
-  return has_crashed ? RR_FAIL(RR_ERR_FAULT, "the kernel faulted: %s", cause) : RR_OK;
+  return has_crashed ? RR_FAIL(RR_ERR_FAULT, "%s", cause) : RR_OK;
 }
 
 rr_status rr_amdgpu_wait_signal(hsa_signal_t signal) {

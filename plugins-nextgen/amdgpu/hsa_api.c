@@ -3,8 +3,6 @@
 #include "plugins-nextgen/common/library.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,17 +19,14 @@ static rr_hsa_table table;
 static char open_error[512];
 
 /* Python wheels bring the library under names such as libhsa-runtime64-1a2b3c.so.1. */
-static int match_loaded(struct dl_phdr_info *object, size_t size, void *path) {
-  (void)size;
-  if (!strstr(object->dlpi_name, "/" LIBRARY))
-    return 0;
-  snprintf(path, PATH_MAX, "%s", object->dlpi_name);
-  return 1;
+static bool is_hsa(const rr_object *object, const void *unused) {
+  (void)unused;
+  return strstr(object->path, "/" LIBRARY) != NULL;
 }
 
 static void *open_library(void) {
-  char path[PATH_MAX] = LIBRARY ".so.1";
-  dl_iterate_phdr(match_loaded, path);
+  rr_object loaded;
+  const char *path = rr_object_find(is_hsa, NULL, &loaded) ? loaded.path : LIBRARY ".so.1";
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (library)
     return library;

@@ -1,35 +1,15 @@
 #include "plugins-nextgen/amdgpu/intercept/hooks.h"
 
-#include <link.h>
 #include <string.h>
 
-/* The offload runtime's code. Set before it starts. */
-static rr_address runtime_start;
-static uint64_t runtime_size;
+static rr_object runtime; /* set before it starts */
 
-static int find_runtime(struct dl_phdr_info *object, size_t size, void *inside) {
-  (void)size;
-  rr_address first = UINT64_MAX, end = 0;
-  for (int i = 0; i < object->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    if (segment->p_type == PT_LOAD) {
-      first = rr_min(first, object->dlpi_addr + segment->p_vaddr);
-      end = rr_max(end, object->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-    }
-  }
-  if (rr_address_of(inside) < first || rr_address_of(inside) >= end)
-    return 0;
-  runtime_start = first;
-  runtime_size = end - first;
-  return 1;
-}
-
-static void attach(const void *runtime) {
-  dl_iterate_phdr(find_runtime, (void *)runtime);
+static void attach(const void *inside) {
+  rr_object_at(inside, &runtime);
 }
 
 bool rr_amdgpu_is_runtime(const void *code) {
-  return rr_address_of(code) - runtime_start < runtime_size && rr_recorder_is_active();
+  return rr_address_of(code) - runtime.start < runtime.size && rr_recorder_is_active();
 }
 
 bool rr_amdgpu_or_stop(rr_status status) {
