@@ -65,6 +65,9 @@ struct rr_device_ops {
   const char *triple;   /* how its target triples begin */
   uint16_t elf_machine; /* of its images */
   bool is_host;         /* its memory is the process's own, and `ordinal` only labels it */
+  /* The driver never reserves addresses that were in use when it started, free though they are now.
+   */
+  bool remembers_taken_addresses;
 
   /* Starts the driver if nobody has. Call it through rr_device_open. */
   rr_status (*open)(int ordinal, rr_device **device);

@@ -22,7 +22,7 @@ static bool is_saved(const rr_range *range, rr_range_kind kind) {
 /* The saved ranges of one kind, widened to multiples of `step` and joined where they meet. */
 static rr_status list_runs(const rr_ranges *ranges, rr_range_kind kind, uint64_t step,
                            rr_segments *runs) {
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     if (!is_saved(range, kind))
       continue;
     rr_address start = rr_round_down(range->address, step);
@@ -36,9 +36,9 @@ static rr_status list_runs(const rr_ranges *ranges, rr_range_kind kind, uint64_t
   return RR_OK;
 }
 
-static void claim_arena(rr_placement *placement, bool relocate) {
+static void claim_arena(rr_placement *placement, bool holds_addresses) {
   rr_segment *arena = &placement->arena, *window = &placement->window;
-  RR_EACH(range, &placement->recording->before) {
+  RR_EACH (range, &placement->recording->before) {
     if (!is_saved(range, RR_RANGE_DEVICE))
       continue;
     arena->from = arena->size ? arena->from : range->address;
@@ -49,7 +49,8 @@ static void claim_arena(rr_placement *placement, bool relocate) {
     return;
   window->from = rr_round_down(arena->from, RR_RESERVATION_STEP);
   window->size = rr_round_up(arena->from + arena->size, RR_RESERVATION_STEP) - window->from;
-  placement->is_claimed = !relocate && rr_pages_claim(window->from, window->size, false) == RR_OK;
+  placement->is_claimed =
+      holds_addresses && rr_pages_claim(window->from, window->size, false) == RR_OK;
 }
 
 static void drop_claim(rr_placement *placement) {
@@ -116,7 +117,7 @@ static bool blocks_cover_arena(const rr_placement *placement) {
   rr_address covered = placement->arena.from, end = covered + placement->arena.size;
   for (rr_address previous = 0; covered != previous && covered < end;) {
     previous = covered;
-    RR_EACH(block, &placement->blocks) {
+    RR_EACH (block, &placement->blocks) {
       if (covered - block->to < block->size)
         covered = block->to + block->size;
     }
@@ -126,7 +127,7 @@ static bool blocks_cover_arena(const rr_placement *placement) {
 
 static void release_blocks_outside(rr_placement *placement, rr_address start, uint64_t size) {
   size_t kept = 0;
-  RR_EACH(block, &placement->blocks) {
+  RR_EACH (block, &placement->blocks) {
     if (block->to < start + size && start < block->to + block->size)
       placement->blocks.items[kept++] = *block;
     else
@@ -186,13 +187,13 @@ static rr_status note_move(rr_placement *placement, const char *what, rr_address
 
 static rr_status back_shared_ranges(rr_placement *placement) {
   rr_device *device = placement->device;
-  RR_EACH(run, &placement->host_runs) {
+  RR_EACH (run, &placement->host_runs) {
     rr_address pinned;
     RR_TRY(device->ops->pin(device, run->pages, run->size, &pinned));
     run->to = pinned;
     RR_TRY(note_move(placement, "pinned memory", run->from, run->to));
   }
-  RR_EACH(range, &placement->recording->before) {
+  RR_EACH (range, &placement->recording->before) {
     if (!is_saved(range, RR_RANGE_MANAGED))
       continue;
     rr_segment block = {.from = range->address, .size = range->content.size};
@@ -212,7 +213,7 @@ rr_status rr_placement_open(const rr_recording *recording, const rr_replay_optio
   *placement = (rr_placement){.recording = recording};
   const rr_device_ops *ops;
   RR_TRY(rr_backend_find(launch->backend, &ops));
-  claim_arena(placement, options->relocate);
+  claim_arena(placement, !options->relocate && !ops->remembers_taken_addresses);
   RR_TRY(claim_host_runs(placement, options->relocate));
   rr_device *device;
   RR_TRY(rr_device_open(ops, options->device < 0 ? (int)launch->device : options->device, &device));
@@ -226,16 +227,16 @@ rr_status rr_placement_open(const rr_recording *recording, const rr_replay_optio
 void rr_placement_release(rr_placement *placement) {
   rr_device *device = placement->device;
   drop_claim(placement);
-  RR_EACH(run, &placement->mapped) {
+  RR_EACH (run, &placement->mapped) {
     device->ops->unmap(device, run->to, run->size);
   }
   if (placement->is_reserved)
     device->ops->unreserve(device, placement->window.to, placement->window.size);
   release_blocks_outside(placement, 0, 0);
-  RR_EACH(block, &placement->managed) {
+  RR_EACH (block, &placement->managed) {
     device->ops->release(device, block->to, block->size);
   }
-  RR_EACH(run, &placement->host_runs) {
+  RR_EACH (run, &placement->host_runs) {
     if (run->to)
       device->ops->unpin(device, run->pages, run->size);
     rr_pages_free(run->pages, run->size);

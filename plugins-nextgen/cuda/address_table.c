@@ -104,7 +104,7 @@ static rr_status add_headers(editor *edit) {
   header.e_shnum = (Elf64_Half)edit->sections.count;
   RR_TRY(append(edit->file, edit->sections.items, edit->sections.count * sizeof(Elf64_Shdr)));
   header.e_phoff = cubin->segments.count ? edit->file->count : 0;
-  RR_EACH(original, &cubin->segments) {
+  RR_EACH (original, &cubin->segments) {
     Elf64_Phdr segment = *original;
     if (segment.p_offset == cubin->header.e_phoff)
       segment.p_offset = header.e_phoff;

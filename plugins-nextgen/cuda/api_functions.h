@@ -72,7 +72,6 @@
   X(cuMemAllocAsync, CUdeviceptr *, size_t, CUstream)                                              \
   X(cuMemAllocFromPoolAsync, CUdeviceptr *, size_t, CUmemoryPool, CUstream)                        \
   X(cuMemFreeAsync, CUdeviceptr, CUstream)                                                         \
-  X(cuMemAllocHost, void **, unsigned)                                                             \
   X(cuMemAllocHost_v2, void **, size_t)                                                            \
   X(cuMemHostAlloc, void **, size_t, unsigned)                                                     \
   X(cuMemFreeHost, void *)                                                                         \
@@ -97,6 +96,9 @@
   X(cuKernelGetFunction, CUfunction *, CUkernel)                                                   \
   X(cuStreamEndCapture, CUstream, CUgraph *)                                                       \
   X(cuStreamWaitEvent, CUstream, CUevent, unsigned)                                                \
-  X(cuMemPoolSetAccess, CUmemoryPool, const CUmemAccessDesc *, size_t)
+  X(cuMemPoolSetAccess, CUmemoryPool, const CUmemAccessDesc *, size_t)                             \
+  X(cuPointerSetAttribute, const void *, CUpointer_attribute, CUdeviceptr)                         \
+  X(cuCtxGetFlags, unsigned *)                                                                     \
+  X(cuCtxSetFlags, unsigned)
 
 #endif

@@ -51,6 +51,7 @@
   X(CU_LIMIT_PRINTF_FIFO_SIZE, 1)                                                                  \
   X(CU_LIMIT_MALLOC_HEAP_SIZE, 2)                                                                  \
   X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                               \
+  X(CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, 6)                                                           \
   X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                     \
   X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12)                                                           \
   X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                              \
@@ -61,6 +62,7 @@
   X(CU_MEMHOSTREGISTER_PORTABLE, 1)                                                                \
   X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                               \
   X(CU_MEMHOSTREGISTER_IOMEMORY, 4)                                                                \
+  X(CU_CTX_SYNC_MEMOPS, 0x80)                                                                      \
   X(CU_STREAM_NON_BLOCKING, 1)                                                                     \
   X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                              \
   X(CU_EVENT_DEFAULT, 0)                                                                           \

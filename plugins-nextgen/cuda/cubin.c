@@ -87,7 +87,7 @@ bool rr_cubin_is_moving_function(const rr_elf *cubin, const rr_elf_symbol *symbo
 }
 
 static const rr_elf_symbol *variable_at(const rr_elf *cubin, uint64_t position) {
-  RR_EACH(symbol, &cubin->symbols) {
+  RR_EACH (symbol, &cubin->symbols) {
     if (is_object_in(symbol, RR_CUBIN_DATA) && position >= symbol->entry.st_value &&
         position + sizeof(rr_address) <= symbol->entry.st_value + symbol->entry.st_size)
       return symbol;
@@ -114,7 +114,7 @@ const rr_elf_symbol *rr_cubin_find_slot(const rr_elf *cubin, const rr_elf_symbol
 
 static const rr_elf_section *find_kernel_info(const rr_elf *cubin, const char *kernel) {
   static const char prefix[] = ".nv.info.";
-  RR_EACH(section, &cubin->sections) {
+  RR_EACH (section, &cubin->sections) {
     if (strncmp(section->name, prefix, sizeof prefix - 1) == 0 &&
         strcmp(section->name + sizeof prefix - 1, kernel) == 0)
       return section;

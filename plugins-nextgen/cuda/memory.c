@@ -58,7 +58,7 @@ rr_status rr_cuda_admit_peer(rr_cuda_device *device, CUdevice peer) {
 
 /* The device is locked. */
 static rr_interval *find_mapping(const rr_cuda_device *device, rr_address address) {
-  RR_EACH(mapping, &device->mappings) {
+  RR_EACH (mapping, &device->mappings) {
     if (address >= mapping->first && address <= mapping->last)
       return mapping;
   }

@@ -116,7 +116,7 @@ static rr_status read_parameters(const rr_cuda_image *image, rr_cuda_kernel *ker
   else
     return RR_OK;
   uint64_t end = 0;
-  RR_EACH(parameter, &kernel->parameters) {
+  RR_EACH (parameter, &kernel->parameters) {
     end = rr_max(end, parameter->offset + parameter->size);
   }
   kernel->base.argument_size = (uint32_t)end;

@@ -7,6 +7,7 @@ const rr_device_ops rr_cuda_ops = {
     .name = "cuda",
     .triple = "nvptx64",
     .elf_machine = EM_CUDA,
+    .remembers_taken_addresses = true,
     .open = rr_cuda_open,
     .reserve = rr_cuda_reserve,
     .unreserve = rr_cuda_unreserve,

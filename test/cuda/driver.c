@@ -240,6 +240,14 @@ static void queries(void) {
   EXPECT(base == values && size == 5 << 20 && owner == context && type == CU_MEMORYTYPE_DEVICE);
 }
 
+/* What an MPI library asks of a buffer. The simulator has no such function to link with. */
+static void synchronous_copies(void) {
+  start();
+  __typeof__(cuPointerSetAttribute) *set =
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuPointerSetAttribute");
+  OK(set(&(unsigned){1}, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, allocate(BYTES)));
+}
+
 static void graph(void) {
   set_up();
   CUstream stream = new_stream();
@@ -365,6 +373,6 @@ static void share(void) {
 }
 
 MAIN(CASE(linked), CASE(launch_forms), CASE(cooperative), CASE(cluster), CASE(looked_up),
-     CASE(pitched), CASE(stream_ordered), CASE(freed_early), CASE(queries), CASE(graph),
-     CASE(mapped_by_itself), CASE(reset), CASE(own_context), CASE(peer), CASE(overrun),
-     CASE(export), CASE(import), CASE(share))
+     CASE(pitched), CASE(stream_ordered), CASE(freed_early), CASE(queries),
+     CASE(synchronous_copies), CASE(graph), CASE(mapped_by_itself), CASE(reset), CASE(own_context),
+     CASE(peer), CASE(overrun), CASE(export), CASE(import), CASE(share))

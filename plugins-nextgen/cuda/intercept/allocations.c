@@ -153,14 +153,6 @@ static void add_pinned(void *host, size_t size) {
     rr_recorder_add_shared(&rr_cuda_ops, RR_RANGE_PINNED, rr_address_of(host), address, size);
 }
 
-/* LLVM still asks for this one by its first name. */
-CUresult rr_hook_cuMemAllocHost(void **host, unsigned size) {
-  CUresult result = rr_cuda.cuMemAllocHost(host, size);
-  if (result == CUDA_SUCCESS)
-    add_pinned(*host, size);
-  return result;
-}
-
 CUresult rr_hook_cuMemAllocHost_v2(void **host, size_t size) {
   CUresult result = rr_cuda.cuMemAllocHost_v2(host, size);
   if (result == CUDA_SUCCESS)

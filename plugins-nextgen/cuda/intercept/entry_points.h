@@ -30,7 +30,6 @@
   X(cuMemAllocHost_v2, HOOK(cuMemAllocHost_v2))                                                    \
   X(cuMemHostAlloc, HOOK(cuMemHostAlloc))                                                          \
   X(cuMemHostRegister_v2, HOOK(cuMemHostRegister_v2))                                              \
-  X(cuMemAllocHost, HOOK(cuMemAllocHost), .version = 2000)                                         \
   X(cuMemFree_v2, HOOK(cuMemFree_v2), GATED)                                                       \
   X(cuMemFreeHost, HOOK(cuMemFreeHost), GATED)                                                     \
   X(cuMemHostUnregister, HOOK(cuMemHostUnregister), GATED)                                         \
@@ -44,6 +43,7 @@
   X(cuMemGetAddressRange_v2, HOOK(cuMemGetAddressRange_v2))                                        \
   X(cuPointerGetAttribute, HOOK(cuPointerGetAttribute))                                            \
   X(cuPointerGetAttributes, HOOK(cuPointerGetAttributes))                                          \
+  X(cuPointerSetAttribute, HOOK(cuPointerSetAttribute))                                            \
   X(cuIpcGetMemHandle, HOOK(cuIpcGetMemHandle))                                                    \
   X(cuIpcOpenMemHandle_v2, HOOK(cuIpcOpenMemHandle_v2))                                            \
   X(cuIpcCloseMemHandle, HOOK(cuIpcCloseMemHandle))                                                \

@@ -38,7 +38,7 @@ static RR_ARRAY(opened_ticket) opened_tickets;
 
 /* Needs the lock. Gives the file that holds the block's handle, or -1. */
 static int publish(rr_address start, const CUipcMemHandle *handle) {
-  RR_EACH(block, &shared_blocks) {
+  RR_EACH (block, &shared_blocks) {
     if (block->start == start)
       return block->file;
   }
@@ -128,7 +128,7 @@ CUresult rr_hook_cuIpcOpenMemHandle_v2(CUdeviceptr *pointer, CUipcMemHandle hand
 /* The driver counts how often a block has been opened. */
 CUresult rr_hook_cuIpcCloseMemHandle(CUdeviceptr pointer) {
   pthread_mutex_lock(&lock);
-  RR_EACH(opened, &opened_tickets) {
+  RR_EACH (opened, &opened_tickets) {
     if (opened->address == pointer) {
       pointer = opened->block;
       *opened = opened_tickets.items[--opened_tickets.count];

@@ -85,7 +85,7 @@ static rr_status list_arguments(const rr_cuda_kernel *kernel, rr_launch *launch)
   uint32_t size = (uint32_t)launch->argument_bytes.count;
   if (kernel->base.argument_size > size)
     return size ? RR_PUSH(&launch->arguments, (rr_argument){.size = size}) : RR_OK;
-  RR_EACH(parameter, &kernel->parameters) {
+  RR_EACH (parameter, &kernel->parameters) {
     RR_TRY(RR_PUSH(&launch->arguments,
                    (rr_argument){.offset = parameter->offset, .size = parameter->size}));
   }

@@ -84,3 +84,20 @@ CUresult rr_hook_cuPointerGetAttributes(unsigned count, CUpointer_attribute *att
       correct(&found, attributes[i], values[i]);
   return result;
 }
+
+/* MPI libraries ask that copies to their buffers be synchronous. For mapped memory the driver can
+ * promise that only for the whole context. */
+CUresult rr_hook_cuPointerSetAttribute(const void *value, CUpointer_attribute attribute,
+                                       CUdeviceptr pointer) {
+  CUresult result = rr_cuda.cuPointerSetAttribute(value, attribute, pointer);
+  allocation found;
+  if (result != CUDA_ERROR_NOT_SUPPORTED || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS ||
+      !rr_cuda.cuCtxSetFlags || !find(pointer, &found))
+    return result;
+  RR_CUDA_SCOPE(&found.device->base);
+  unsigned flags = 0;
+  if (scope.status != RR_OK || rr_cuda.cuCtxGetFlags(&flags) != CUDA_SUCCESS)
+    return result;
+  return *(const unsigned *)value ? rr_cuda.cuCtxSetFlags(flags | CU_CTX_SYNC_MEMOPS)
+                                  : CUDA_SUCCESS;
+}

@@ -68,7 +68,7 @@ static void destroy(source *doomed) {
     if (entry && entry->source == doomed)
       erase(entry);
   }
-  RR_EACH(each, &doomed->instances) {
+  RR_EACH (each, &doomed->instances) {
     if (each->is_joined)
       rr_recorder_remove_image(&each->image->base);
     rr_cuda_destroy_image(each->image);
@@ -118,7 +118,7 @@ void rr_cuda_add_source(void *handle, rr_handle_kind kind, const void *code) {
 /* Compilers leave string literals, tables and empty C++ objects in nearly every image. */
 static bool has_state(const rr_image *image) {
   static const char *const idle[] = {"$str", "__unnamed_", "__cudart_"};
-  RR_EACH(symbol, &image->symbols) {
+  RR_EACH (symbol, &image->symbols) {
     bool is_idle = symbol->kind == RR_SYMBOL_VARIABLE && symbol->size == 1;
     for (size_t i = 0; i < RR_COUNT_OF(idle); i++)
       is_idle |= strncmp(symbol->name, idle[i], strlen(idle[i])) == 0;
@@ -190,7 +190,7 @@ static rr_status read_image(const source *owner, rr_cuda_device *device, rr_cuda
 }
 
 static rr_status provide_image(source *owner, rr_cuda_device *device, rr_cuda_image **image) {
-  RR_EACH(each, &owner->instances) {
+  RR_EACH (each, &owner->instances) {
     *image = each->image;
     if (each->image->base.device == &device->base)
       return RR_OK;
