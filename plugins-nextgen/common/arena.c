@@ -62,7 +62,7 @@ rr_status rr_arena_create(rr_device *device, rr_arena_mode mode, rr_address addr
     status = preallocate(arena, address);
   RR_TRY(status);
   /* The gap after the last allocation needs no memory behind it. */
-  uint64_t usable = rr_round_down(arena->end - arena->base, device->alignment) + device->alignment;
+  uint64_t usable = rr_round_up(arena->end - arena->base, device->alignment) + device->alignment;
   status = rr_range_map_insert(&arena->holes, arena->base, usable, NULL, NULL);
   if (status != RR_OK)
     rr_arena_destroy(arena);
@@ -121,7 +121,7 @@ static bool take_addresses(rr_arena *arena, uint64_t size, rr_address *address) 
        hole = rr_range_map_first(&arena->holes, hole->start + 1, needed)) {
     rr_address start = hole->start, end = start + hole->size;
     *address = rr_round_up(start, alignment);
-    if (*address + needed > end)
+    if (*address + needed > end || *address + size > arena->end)
       continue;
     rr_range_map_remove(&arena->holes, hole);
     add_hole(arena, start, *address);
