@@ -94,10 +94,19 @@ static rr_status read_segments(rr_elf *elf) {
   return RR_OK;
 }
 
+/* libelf ignores e_shentsize, and takes a table that is out of bounds for none. */
+static bool has_sound_table(const Elf64_Ehdr *header, size_t count, size_t size) {
+  if (!header->e_shoff)
+    return !header->e_shnum;
+  return count && header->e_shentsize == sizeof(Elf64_Shdr) && header->e_shoff <= size &&
+         count <= (size - header->e_shoff) / sizeof(Elf64_Shdr);
+}
+
 static rr_status read_sections(rr_elf *elf, const char *bytes, size_t size) {
   size_t count, names;
   if (libelf.elf_getshdrnum(elf->handle, &count) != 0 ||
-      libelf.elf_getshdrstrndx(elf->handle, &names) != 0 || (count == 0 && elf->header.e_shnum))
+      libelf.elf_getshdrstrndx(elf->handle, &names) != 0 ||
+      !has_sound_table(&elf->header, count, size))
     return unreadable("sections");
   for (size_t i = 0; i < count; i++) {
     rr_elf_section section = {0};
@@ -112,7 +121,7 @@ static rr_status read_sections(rr_elf *elf, const char *bytes, size_t size) {
     section.data = has_data && is_inside ? bytes + header->sh_offset : NULL;
     RR_TRY(RR_PUSH(&elf->sections, section));
   }
-  RR_EACH(section, &elf->sections) {
+  RR_EACH (section, &elf->sections) {
     section->name = rr_elf_string(elf, names, section->header.sh_name);
   }
   return RR_OK;
@@ -120,7 +129,7 @@ static rr_status read_sections(rr_elf *elf, const char *bytes, size_t size) {
 
 static rr_status read_symbols(rr_elf *elf) {
   const rr_elf_section *table = NULL;
-  RR_EACH(section, &elf->sections) {
+  RR_EACH (section, &elf->sections) {
     if (section->header.sh_type == SHT_SYMTAB || (section->header.sh_type == SHT_DYNSYM && !table))
       table = section;
   }
@@ -173,7 +182,7 @@ void rr_elf_close(rr_elf *elf) {
 }
 
 const rr_elf_section *rr_elf_find_section(const rr_elf *elf, const char *name) {
-  RR_EACH(section, &elf->sections) {
+  RR_EACH (section, &elf->sections) {
     if (strcmp(section->name, name) == 0)
       return section;
   }
@@ -181,7 +190,7 @@ const rr_elf_section *rr_elf_find_section(const rr_elf *elf, const char *name) {
 }
 
 const rr_elf_symbol *rr_elf_find_symbol(const rr_elf *elf, const char *name) {
-  RR_EACH(symbol, &elf->symbols) {
+  RR_EACH (symbol, &elf->symbols) {
     if (symbol->section && strcmp(symbol->name, name) == 0)
       return symbol;
   }

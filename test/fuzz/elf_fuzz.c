@@ -24,6 +24,8 @@ bool fuzz_one(const uint8_t *data, size_t size) {
   if (rr_image_init(&image, &device, data, size) != RR_OK)
     return false;
   touch_all(&image.elf);
+  if (rr_is_elf(data, size))
+    (void)rr_elf_size(data); /* safe for whatever opens */
   rr_kernel kernel;
   CHECK_OK(rr_kernel_init(&kernel, &image, "kernel"));
   rr_kernel_clear(&kernel);
