@@ -106,7 +106,7 @@ static rr_status copy_range(copying *copy, size_t index) {
 
 static rr_status copy_launch(copying *copy) {
   rr_launch *launch = &copy->launch;
-  RR_EACH(original, &copy->source->launch.images) {
+  RR_EACH (original, &copy->source->launch.images) {
     rr_stored_image image = *original;
     RR_TRY(copy_blob(copy, &image.code));
     RR_TRY(copy_blob(copy, &image.bitcode));

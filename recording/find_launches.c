@@ -65,7 +65,7 @@ rr_status rr_find_launches(const char *path, rr_paths *paths) {
 }
 
 void rr_paths_clear(rr_paths *paths) {
-  RR_EACH(path, paths) {
+  RR_EACH (path, paths) {
     free(*path);
   }
   RR_CLEAR(paths);

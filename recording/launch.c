@@ -7,7 +7,7 @@
 const char *const rr_kernel_mode_names[] = {"bare", "generic", "spmd", "no-loop", "host", NULL};
 
 static rr_setting *find_setting(const rr_settings *settings, const char *name) {
-  RR_EACH(setting, settings) {
+  RR_EACH (setting, settings) {
     if (strcmp(setting->name, name) == 0)
       return setting;
   }
@@ -37,10 +37,10 @@ void rr_launch_clear(rr_launch *launch) {
                    launch->architecture, launch->device_name};
   for (size_t i = 0; i < RR_COUNT_OF(texts); i++)
     free(texts[i]);
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     free(argument->name);
   }
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     free(gap->kind);
     free(gap->detail);
   }
@@ -58,7 +58,7 @@ rr_status rr_launch_add_gap(rr_launch *launch, const char *kind, const char *for
   va_start(arguments, format);
   vsnprintf(detail, sizeof detail, format, arguments);
   va_end(arguments);
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     if (strcmp(gap->kind, kind) == 0 && strcmp(gap->detail, detail) == 0)
       return RR_OK;
   }

@@ -38,12 +38,12 @@ static void widen_span(exporting *export, rr_address address, uint64_t size) {
 
 static void find_span(exporting *export) {
   export->lowest = UINT64_MAX;
-  RR_EACH(range, &export->source->before) {
+  RR_EACH (range, &export->source->before) {
     if (range->kind != RR_RANGE_DEVICE)
       widen_span(export, range->address, range->content.size);
   }
   for (size_t i = 0; i < export->launch.images.count; i++) {
-    RR_EACH(symbol, &export->source->symbols[i]) {
+    RR_EACH (symbol, &export->source->symbols[i]) {
       if (symbol->address > UINT32_MAX) /* lower ones are offsets, and do not move */
         widen_span(export, symbol->address, symbol->size);
     }
@@ -58,7 +58,7 @@ static bool is_stray(const exporting *export, rr_address word) {
   if (range)
     return range->kind != RR_RANGE_DEVICE;
   for (size_t i = 0; i < export->launch.images.count; i++) {
-    RR_EACH(symbol, &export->source->symbols[i]) {
+    RR_EACH (symbol, &export->source->symbols[i]) {
       if (word - symbol->address < symbol->size)
         return true;
     }
@@ -101,7 +101,7 @@ static rr_status check_launch_fits(const exporting *export) {
 
 static rr_status warn_of_losses(exporting *export) {
   size_t shared = 0, omitted = 0, scratch = 0;
-  RR_EACH(range, &export->source->before) {
+  RR_EACH (range, &export->source->before) {
     bool is_device = range->kind == RR_RANGE_DEVICE;
     shared += range->kind == RR_RANGE_PINNED || range->kind == RR_RANGE_MANAGED;
     omitted += is_device && (range->flags & RR_RANGE_OMITTED);
@@ -122,7 +122,7 @@ static rr_status warn_of_losses(exporting *export) {
   for (size_t i = 0; i < RR_COUNT_OF(losses); i++)
     if (losses[i].count)
       RR_TRY(warn(export, rr_format("%s (%" PRIu64 ")", losses[i].what, losses[i].count)));
-  RR_EACH(gap, &export->launch.gaps) {
+  RR_EACH (gap, &export->launch.gaps) {
     RR_TRY(warn(export, rr_format("not captured: %s", gap->detail)));
   }
   if (!export->launch.has_output)
@@ -184,7 +184,7 @@ static rr_status append(byte_array *bytes, const void *data, size_t size) {
 }
 
 static bool has_namesake(const rr_symbols *symbols, const rr_symbol *symbol) {
-  RR_EACH(other, symbols) {
+  RR_EACH (other, symbols) {
     if (other != symbol && other->kind == symbol->kind && strcmp(other->name, symbol->name) == 0)
       return true;
   }
@@ -222,7 +222,7 @@ static rr_status gather_globals(exporting *export, byte_array *file) {
   const rr_recording *source = export->source;
   uint32_t count = 0;
   RR_TRY(append(file, &count, sizeof count));
-  RR_EACH(symbol, &source->symbols[0]) {
+  RR_EACH (symbol, &source->symbols[0]) {
     const rr_range *range = rr_ranges_find(&source->before, symbol->address);
     if (symbol->kind != RR_SYMBOL_VARIABLE || !range || range->kind != RR_RANGE_GLOBAL ||
         range->content.size != symbol->size || (range->flags & RR_RANGE_OMITTED))
@@ -331,7 +331,7 @@ rr_status rr_export_llvm(const rr_recording *recording, const char *directory,
 }
 
 void rr_llvm_export_clear(rr_llvm_export *result) {
-  RR_EACH(warning, &result->warnings) {
+  RR_EACH (warning, &result->warnings) {
     free(*warning);
   }
   RR_CLEAR(&result->warnings);

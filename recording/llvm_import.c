@@ -16,6 +16,7 @@
  * their high half is no likely integer or float either. */
 #define FIRST_GLOBAL_ADDRESS UINT64_C(0xa5c3e17900000000)
 #define MAX_GLOBALS_BYTES (4 * RR_GIB)
+#define FARTHEST_SECTION_BASE (64 * RR_GIB)
 
 enum { GLOBAL_ALIGNMENT = 256, BATCH = 16 };
 
@@ -219,6 +220,18 @@ static rr_status read_globals(conversion *import, const raw_file *raw) {
                           &import->launch->images.items[0].symbols);
 }
 
+/* The base of an array section, as for a[900:50], may lie below the arena and must move with it. */
+static void anchor_section_bases(rr_launch *launch) {
+  RR_EACH (argument, &launch->arguments) {
+    uint64_t word = rr_argument_word(launch, argument);
+    if (launch->arena_size && word > UINT32_MAX && word < launch->arena_base &&
+        launch->arena_base - word <= FARTHEST_SECTION_BASE) {
+      argument->kind = RR_ARGUMENT_POINTER;
+      argument->anchor = launch->arena_base;
+    }
+  }
+}
+
 static rr_status convert_files(conversion *import) {
   rr_launch *launch = import->launch;
   RR_TRY(rr_copy_text(&launch->store, rr_store_name(import->writer)));
@@ -227,6 +240,7 @@ static rr_status convert_files(conversion *import) {
   RR_TRY(read_beside(import, ".bc", true, read_bitcode));
   RR_TRY(rr_launch_check(launch));
   RR_TRY(read_beside(import, ".record_input", false, read_input));
+  anchor_section_bases(launch);
   RR_TRY(read_beside(import, ".globals", false, read_globals));
   RR_TRY(store_ranges(import, &launch->before));
   return read_beside(import, ".record_output", true, read_output);

@@ -33,7 +33,7 @@ static json_t *write_name(const char *name) {
 
 static json_t *write_arguments(const rr_launch *launch, bool as_offsets) {
   json_t *list = json_array();
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     json_int_t word = as_offsets ? 0 : (json_int_t)rr_argument_word(launch, argument);
     if (json_array_append_new(list, json_integer(word))) {
       json_decref(list);

@@ -16,7 +16,7 @@ static rr_status check_arguments(const rr_launch *launch) {
   if (size > RR_MAX_ARGUMENT_BYTES)
     return RR_FAIL(RR_ERR_DAMAGED, "the arguments take %zu bytes; the limit is %" PRIu64, size,
                    RR_MAX_ARGUMENT_BYTES);
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     if ((uint64_t)argument->offset + argument->size > size ||
         (argument->kind != RR_ARGUMENT_VALUE && argument->size != sizeof(rr_address)) ||
         argument->mapped_size > UINT64_MAX - argument->anchor)
@@ -33,7 +33,7 @@ rr_status rr_launch_check(const rr_launch *launch) {
   RR_TRY(check_arguments(launch));
   if (!launch->images.count || !launch->images.items[0].code.size)
     return RR_FAIL(RR_ERR_DAMAGED, "the launch has no image");
-  RR_EACH(image, &launch->images) {
+  RR_EACH (image, &launch->images) {
     if (rr_max(image->code.size, image->bitcode.size) > RR_MAX_IMAGE_BYTES)
       return RR_FAIL(RR_ERR_DAMAGED, "an image is larger than the limit of %s",
                      rr_size_text(RR_MAX_IMAGE_BYTES).text);
@@ -43,7 +43,7 @@ rr_status rr_launch_check(const rr_launch *launch) {
                    rr_size_text(launch->arena_size).text, launch->arena_base);
   if (launch->has_output && launch->after.count != launch->before.count)
     return RR_FAIL(RR_ERR_DAMAGED, "the output has other ranges than the input");
-  RR_EACH(gap, &launch->gaps) {
+  RR_EACH (gap, &launch->gaps) {
     if (!gap->kind || !gap->detail)
       return RR_FAIL(RR_ERR_DAMAGED, "a note on what was not captured is incomplete");
   }

@@ -72,7 +72,7 @@ rr_status rr_ranges_load(rr_store_reader *reader, const rr_list *list, rr_ranges
   RR_TRY(load_checked(reader, list, sizeof(rr_range), "range", check_range, &records));
   *ranges = (rr_ranges){records, list->count, list->count};
   uint64_t total = 0;
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     total += range->content.size;
     if (total > RR_MAX_SNAPSHOT_BYTES) {
       RR_CLEAR(ranges);

@@ -35,7 +35,7 @@ static const rr_variable *smallest_variable(const rr_recording *recording, const
 
 static const rr_symbol *global_of(const rr_recording *recording, const rr_range *range) {
   for (size_t i = 0; range->kind == RR_RANGE_GLOBAL && i < recording->launch.images.count; i++) {
-    RR_EACH(symbol, &recording->symbols[i]) {
+    RR_EACH (symbol, &recording->symbols[i]) {
       if (symbol->kind == RR_SYMBOL_VARIABLE && symbol->address == range->address && symbol->size)
         return symbol;
     }
@@ -51,7 +51,7 @@ static rr_address target_of(const rr_launch *launch, const rr_argument *argument
 }
 
 static const rr_argument *argument_into(const rr_launch *launch, const rr_place *place) {
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     if (holds(place->address, place->size, target_of(launch, argument)))
       return argument;
   }
@@ -75,7 +75,7 @@ static const rr_argument *cut_by_arguments(const rr_launch *launch, rr_address a
                                            rr_place *place) {
   const rr_argument *owner = NULL;
   rr_address end = place->address + place->size;
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     rr_address target = target_of(launch, argument);
     if (target > address) {
       end = rr_min(end, target);
@@ -145,7 +145,7 @@ static bool follow_argument(const rr_recording *recording, const rr_argument *ar
   if (!range)
     return false;
   const rr_variable *whole = NULL; /* a struct, rather than its first member */
-  RR_EACH(variable, &recording->variables) {
+  RR_EACH (variable, &recording->variables) {
     if (variable->address == target && (!whole || variable->size > whole->size))
       whole = variable;
   }
@@ -205,7 +205,7 @@ static const rr_argument *argument_named(const rr_launch *launch, const char *na
   uint64_t number;
   if (rr_parse_number(strncmp(name, ARGUMENT_PREFIX, skip) ? name : name + skip, &number) == RR_OK)
     return number < launch->arguments.count ? &launch->arguments.items[number] : NULL;
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     if (argument->name && strcmp(argument->name, name) == 0)
       return argument;
   }

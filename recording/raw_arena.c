@@ -40,7 +40,7 @@ rr_status rr_write_raw_arena(const char *path, const rr_launch *launch, const rr
   RR_TRY(rr_create_file(path, &arena.file));
   rr_status status =
       rr_resize_file(arena.file, path, rr_round_up(launch->arena_size, ALLOCATION_STEP));
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     if (status == RR_OK && range->kind == RR_RANGE_DEVICE && !(range->flags & RR_RANGE_OMITTED))
       status = write_range(&arena, range);
   }

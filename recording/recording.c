@@ -11,7 +11,7 @@ static rr_status bad_range(const rr_range *range, const char *cause) {
 
 static rr_status check_arena(const rr_recording *recording) {
   const rr_launch *launch = &recording->launch;
-  RR_EACH(range, &recording->before) {
+  RR_EACH (range, &recording->before) {
     if (range->kind == RR_RANGE_DEVICE &&
         (range->address < launch->arena_base ||
          range->address + range->content.size > launch->arena_base + launch->arena_size))
@@ -26,7 +26,7 @@ static rr_status check_globals(const rr_recording *recording) {
   if (!is_named)
     return RR_OUT_OF_MEMORY();
   for (size_t image = 0; image < recording->launch.images.count; image++) {
-    RR_EACH(symbol, &recording->symbols[image]) {
+    RR_EACH (symbol, &recording->symbols[image]) {
       const rr_range *range = rr_ranges_find(ranges, symbol->address);
       if (range && symbol->kind == RR_SYMBOL_VARIABLE && range->address == symbol->address &&
           range->content.size == symbol->size)

@@ -30,7 +30,7 @@ rr_status rr_symbols_add(rr_symbols *symbols, const char *name, rr_address addre
 }
 
 void rr_symbols_clear(rr_symbols *symbols) {
-  RR_EACH(symbol, symbols) {
+  RR_EACH (symbol, symbols) {
     free(symbol->name);
   }
   RR_CLEAR(symbols);
@@ -38,7 +38,7 @@ void rr_symbols_clear(rr_symbols *symbols) {
 
 rr_status rr_symbols_store(rr_store_writer *writer, const rr_symbols *symbols, rr_blob *blob) {
   size_t size = 0;
-  RR_EACH(symbol, symbols) {
+  RR_EACH (symbol, symbols) {
     size += sizeof(symbol_record) + strlen(symbol->name);
   }
   if (size > MAX_TABLE_BYTES)
@@ -46,7 +46,7 @@ rr_status rr_symbols_store(rr_store_writer *writer, const rr_symbols *symbols, r
   char *table = malloc(size + 1), *next = table;
   if (!table)
     return RR_OUT_OF_MEMORY();
-  RR_EACH(symbol, symbols) {
+  RR_EACH (symbol, symbols) {
     symbol_record record = {symbol->address, symbol->size, (uint32_t)strlen(symbol->name),
                             (uint16_t)symbol->kind, (uint16_t)symbol->type};
     next = mempcpy(next, &record, sizeof record);
@@ -83,7 +83,7 @@ static rr_status parse_symbols(const char *next, const char *end, rr_symbols *sy
 static rr_status check_disjoint(const rr_symbols *symbols) {
   rr_symbols variables = {0}; /* borrows the names */
   RR_TRY(RR_RESERVE(&variables, symbols->count));
-  RR_EACH(symbol, symbols) {
+  RR_EACH (symbol, symbols) {
     if (symbol->kind == RR_SYMBOL_VARIABLE && symbol->size)
       variables.items[variables.count++] = *symbol;
   }

@@ -5,12 +5,12 @@
 #include <string.h>
 
 static void touch_all(const rr_elf *elf) {
-  RR_EACH(section, &elf->sections) {
+  RR_EACH (section, &elf->sections) {
     CHECK(rr_elf_find_section(elf, section->name));
     if (section->data)
       fuzz_touch(section->data, section->header.sh_size);
   }
-  RR_EACH(symbol, &elf->symbols) {
+  RR_EACH (symbol, &elf->symbols) {
     const void *content = rr_elf_symbol_data(elf, symbol);
     fuzz_touch(symbol->name, strlen(symbol->name));
     if (content)

@@ -42,7 +42,7 @@ static void discard(const char *path, const char *directory, const char *store) 
 
 /* A copy of whatever opens can be opened. */
 static void check_copy(const rr_recording *recording, const char *directory) {
-  RR_EACH(range, &recording->before) {
+  RR_EACH (range, &recording->before) {
     if (range->content.size > 16 * RR_MIB)
       return;
   }

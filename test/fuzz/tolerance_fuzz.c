@@ -11,7 +11,7 @@ bool fuzz_one(const uint8_t *data, size_t size) {
     (void)rr_read_tolerance(line, &rules);
     (void)rr_read_type(line, &rules);
   }
-  RR_EACH(rule, &rules) {
+  RR_EACH (rule, &rules) {
     CHECK(rule->relative >= 0 && rule->absolute >= 0);
     rr_treatment treatment = rr_rules_treatment(&rules, rule->name ? rule->name : "x", rule->type);
     uint64_t one = 0x3ff000003f800000, other = one + size;

@@ -31,7 +31,7 @@ static bool is_zeroed(rr_address address, bool is_after) {
 
 static void a_plain_copy_has_everything(void) {
   copy_sample(NULL);
-  RR_EACH(range, &copy.before) {
+  RR_EACH (range, &copy.before) {
     sample_check_memory(&copy, range->address, range->content.size, false);
     sample_check_memory(&copy, range->address, range->content.size, true);
   }

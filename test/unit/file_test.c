@@ -47,7 +47,7 @@ static void check_visible_launches(const char *directory) {
   rr_paths paths = {0};
   if (access(directory, F_OK) == 0)
     CHECK_OK(rr_find_launches(directory, &paths));
-  RR_EACH(path, &paths) {
+  RR_EACH (path, &paths) {
     rr_recording recording;
     CHECK_OK(rr_recording_open(*path, &recording));
     sample_check_memory(&recording, SAMPLE_X + SAMPLE_X_SIZE - 100, 100, false);

@@ -88,6 +88,15 @@ static void a_raw_recording_opens(void) {
   CHECK(place.address == LLVM_ARENA + 16 && place.size == 16);
 }
 
+static void a_section_base_moves_with_the_arena(void) {
+  make_recording();
+  put_descriptor("23335631061008", "23335631060192");
+  CHECK_OK(open_it());
+  const rr_argument *arguments = recording.launch.arguments.items;
+  CHECK(arguments[0].kind == RR_ARGUMENT_POINTER && arguments[0].anchor == LLVM_ARENA);
+  CHECK_EQUAL(arguments[1].kind, RR_ARGUMENT_VALUE);
+}
+
 static void its_optional_parts_are_optional(void) {
   make_recording();
   put_image(224);
@@ -137,7 +146,7 @@ static rr_status export_sample(void) {
 }
 
 static bool was_warned(const char *words) {
-  RR_EACH(warning, &export.warnings) {
+  RR_EACH (warning, &export.warnings) {
     if (strstr(*warning, words))
       return true;
   }
@@ -219,6 +228,7 @@ static void a_failed_export_leaves_nothing(void) {
 
 int main(void) {
   RUN(a_raw_recording_opens);
+  RUN(a_section_base_moves_with_the_arena);
   RUN(its_optional_parts_are_optional);
   RUN(damaged_files_are_named);
   RUN(an_export_is_the_raw_arena);

@@ -62,7 +62,7 @@ static void check_all_are_there(const char *directory) {
   rr_paths paths = {0};
   CHECK_OK(rr_find_launches(directory, &paths));
   CHECK_EQUAL(paths.count, WRITERS * LAUNCHES);
-  RR_EACH(path, &paths) {
+  RR_EACH (path, &paths) {
     rr_recording recording;
     CHECK_OK(rr_recording_open(*path, &recording));
     CHECK(recording.launch.finished && !is_seen[recording.launch.rank][recording.launch.number]);

@@ -117,7 +117,7 @@ static void walking_places_covers_a_range(void) {
       CHECK(end > address && end <= SAMPLE_Y + SAMPLE_Y_SIZE);
       for (; address < end; address++) {
         const rr_variable *best = NULL;
-        RR_EACH(variable, &recording.variables) {
+        RR_EACH (variable, &recording.variables) {
           if (address - variable->address < variable->size &&
               (!best || variable->size < best->size))
             best = variable;
