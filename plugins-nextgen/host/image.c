@@ -14,6 +14,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_DISABLE_ERROR_REPORTING ((void)0)
+#define VALGRIND_ENABLE_ERROR_REPORTING ((void)0)
+#endif
+
 static rr_status add_library(rr_image *image, const void *inside) {
   rr_object library, self;
   if (!inside || !rr_object_at(inside, &library) || !library.path[0] ||
@@ -138,7 +145,9 @@ static rr_status open_library(int file, const void *code, size_t size, void **li
   RR_TRY(rr_elf_open(code, size, &elf));
   rr_elf_close(&elf);
   RR_TRY(rr_write_at(file, "the host image", code, size, 0));
+  VALGRIND_DISABLE_ERROR_REPORTING; /* as for the libraries, which may only be loaded now */
   *library = dlopen(path_of(file).text, RTLD_LAZY | RTLD_LOCAL);
+  VALGRIND_ENABLE_ERROR_REPORTING;
   if (!*library)
     return RR_FAIL(RR_ERR_UNSUPPORTED,
                    "cannot load the host image: %s (LD_LIBRARY_PATH may name where it is)",
@@ -148,7 +157,10 @@ static rr_status open_library(int file, const void *code, size_t size, void **li
 
 rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
                              const rr_symbols *recorded, rr_image **image) {
+  /* Valgrind would blame the dynamic linker for how it reads an $ORIGIN in LLVM's libraries. */
+  VALGRIND_DISABLE_ERROR_REPORTING;
   load_libraries(recorded);
+  VALGRIND_ENABLE_ERROR_REPORTING;
   int file = memfd_create("omp-rr-image", MFD_CLOEXEC);
   if (file < 0)
     return RR_FAIL(RR_ERR_IO, "cannot make a file for the host image: %s", strerror(errno));

@@ -54,6 +54,8 @@ static void misbehave(double *y, int *divisor) {
   if (is_mood("chatty"))
     puts("hello from the kernel");
   if (is_mood("exit"))
+    exit(0);
+  if (is_mood("vanish"))
     _exit(0);
   if (is_mood("kill-parent"))
     kill(getppid(), SIGKILL);

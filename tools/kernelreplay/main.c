@@ -94,6 +94,7 @@ static void last_words(void *context, rr_status status, const rr_crash *crash) {
 static rr_status replay_launch(session *self) {
   RR_TRY(rr_replay_request_check(&request));
   RR_TRY(rr_replay_open(&self->replay, self->path));
+  self->path = self->replay.recording.launch.path;
   RR_TRY(rr_rules_check(&request.rules, &self->replay.recording));
   RR_TRY(rr_replay_run(&self->replay));
   return request.reads_output ? save_output(self) : RR_OK;

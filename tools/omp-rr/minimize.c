@@ -219,7 +219,7 @@ static int run(int count, char **operands) {
                  .is_exhaustive = true};
   rr_status status = rr_replay_request_check(&request);
   if (status == RR_OK)
-    status = rr_recording_open(self.path, &self.recording);
+    status = rr_open_one_launch(self.path, &self.recording);
   if (status != RR_OK)
     return rr_exit_code(status);
   rr_worker_interrupt_on(SIGINT);

@@ -156,6 +156,15 @@ static rr_status start_watcher(void) {
   return RR_OK;
 }
 
+/* Whatever status the kernel gave exit must not pass for the replay's. */
+static void on_early_exit(void) {
+  if (!run.is_on_host)
+    return;
+  pthread_mutex_lock(&run.lock);
+  rr_set_error("it called exit");
+  run.guard->last_words(run.guard->context, RR_ERR_FAULT, NULL);
+}
+
 static void catch_crashes(void) {
   static bool are_caught;
   if (are_caught)
@@ -164,6 +173,7 @@ static void catch_crashes(void) {
   void *frame = NULL;
   backtrace(&frame, 1); /* its first call loads a library, which a handler must not */
   rr_use_signal_stacks();
+  (void)atexit(on_early_exit);
   struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   for (size_t i = 0; i < RR_COUNT_OF(crash_signals); i++)
     sigaction(crash_signals[i], &action, &earlier_actions[crash_signals[i]]);

@@ -12,8 +12,8 @@ typedef struct rr_crash {
   uint64_t code;      /* the offset in the image of the instruction or call to blame, or 0 */
 } rr_crash;
 
-/* Called on a thread of its own with RR_ERR_FAULT or RR_ERR_TIMEOUT and rr_error() set. It must end
- * the process with _exit. `crash` is NULL for a timeout. */
+/* Called, on any thread, with RR_ERR_FAULT or RR_ERR_TIMEOUT and rr_error() set. It must end
+ * the process with _exit. `crash` is NULL unless there was a signal. */
 typedef void (*rr_last_words)(void *context, rr_status status, const rr_crash *crash);
 
 typedef struct rr_guard {

@@ -74,7 +74,7 @@ static rr_status list_from_elf(rr_code code, regions *found) {
   rr_elf elf;
   RR_TRY(rr_elf_open(code.data, code.size, &elf));
   rr_status status = RR_OK;
-  RR_EACH(symbol, &elf.symbols) {
+  RR_EACH (symbol, &elf.symbols) {
     if (status == RR_OK && symbol->section && ELF64_ST_TYPE(symbol->entry.st_info) == STT_FUNC &&
         ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
       status = add_region(found, symbol->name, strlen(symbol->name));
@@ -116,37 +116,43 @@ static rr_status list_regions(rr_code code, regions *found) {
 }
 
 static void clear_regions(regions *found) {
-  RR_EACH(item, found) {
+  RR_EACH (item, found) {
     free(item->symbol);
   }
   RR_CLEAR(found);
 }
 
-typedef bool (*region_test)(const region *candidate, const region *wanted);
+typedef bool (*region_test)(const region *candidate, const void *wanted);
 
-static bool same_function(const region *a, const region *b) {
+static bool same_function(const region *a, const void *other) {
+  const region *b = other;
   size_t length = a->function_end - a->function;
   return length == b->function_end - b->function &&
          memcmp(a->symbol + a->function, b->symbol + b->function, length) == 0;
 }
 
-static bool same_file(const region *a, const region *b) {
+static bool same_file(const region *a, const void *other) {
+  const region *b = other;
   return a->function == b->function && memcmp(a->symbol, b->symbol, a->function) == 0;
 }
 
-static bool same_line(const region *a, const region *b) {
-  return a->line == b->line;
+static bool is_on_line(const region *candidate, const void *line) {
+  return candidate->line == *(const uint32_t *)line;
 }
 
-static size_t count_passing(const regions *found, region_test test, const region *wanted) {
+static size_t count_passing(const regions *found, region_test test, const void *wanted) {
   size_t count = 0;
   for (size_t i = 0; i < found->count; i++)
     count += test(&found->items[i], wanted);
   return count;
 }
 
+static bool is_in_new_function(const region *candidate, const void *former) {
+  return count_passing(former, same_function, candidate) == 0;
+}
+
 /* Keeps the regions that pass, unless none does. */
-static bool narrow(regions *found, region_test test, const region *wanted) {
+static bool narrow(regions *found, region_test test, const void *wanted) {
   if (count_passing(found, test, wanted) == 0)
     return false;
   size_t kept = 0;
@@ -175,7 +181,7 @@ static rr_status refuse(const char *problem, const regions *candidates) {
 
 static rr_status match_by_line(const region *wanted, regions *current, uint32_t line,
                                char **match) {
-  if (!narrow(current, same_line, &(region){.line = line}))
+  if (!narrow(current, is_on_line, &line))
     return refuse("no target region is on that line", current);
   narrow(current, same_function, wanted);
   if (current->count > 1)
@@ -189,6 +195,7 @@ static rr_status match_by_order(const region *wanted, regions *former, regions *
   int length = (int)rr_min(wanted->function_end - wanted->function, 300);
   const char *function = wanted->symbol + wanted->function;
   if (!narrow(current, same_function, wanted)) {
+    narrow(current, is_in_new_function, former);
     (void)snprintf(problem, sizeof problem, "no target region is in a function named %.*s", length,
                    function);
     return refuse(problem, current);

@@ -41,7 +41,7 @@ static rr_status open_rebuild(rr_replay *replay) {
 rr_status rr_replay_open(rr_replay *replay, const char *path) {
   const rr_replay_request *request = replay->request;
   const rr_launch *launch = &replay->recording.launch;
-  RR_TRY(rr_recording_open(path, &replay->recording));
+  RR_TRY(rr_open_one_launch(path, &replay->recording));
   replay->is_open = true;
   replay->geometry = rr_geometry_with(launch, request->teams, request->threads);
   if (!request->ignore_limits)
@@ -55,7 +55,7 @@ rr_status rr_replay_open(rr_replay *replay, const char *path) {
 static const char *excuse_for_fault(const rr_replay *replay) {
   if (!replay->recording.launch.finished)
     return "";
-  RR_EACH(range, &replay->recording.before) {
+  RR_EACH (range, &replay->recording.before) {
     if (range->flags & RR_RANGE_OMITTED)
       return "; it may have reached memory that was left out (record with --scope all)";
   }

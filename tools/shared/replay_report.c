@@ -54,7 +54,7 @@ static rr_moves moves(const rr_replay *replay) {
 
 void rr_replay_print_moves(const rr_replay *replay, const char *prefix, FILE *stream) {
   rr_moves all = moves(replay);
-  RR_EACH(move, &all) {
+  RR_EACH (move, &all) {
     rr_print_line(stream,
                   "%s%s relocated from 0x%" PRIx64 " to 0x%" PRIx64 " (%" PRIu64 " guess%s%s)",
                   prefix, move->what, move->from, move->to, guesses(replay),
@@ -107,9 +107,10 @@ void rr_replay_print_images(const rr_replay *replay, const char *prefix, FILE *s
   uint64_t current = rr_trial_median(&replay->trial);
   rr_print_line(stream, "%sOriginal image: %10s, %s", prefix, rr_time_text(former).text,
                 rr_outcome_names[trial_outcome(replay, &replay->original)]);
-  rr_print_line(stream, "%sNew image:      %10s, %s (speed-up %.2fx)", prefix,
+  rr_print_line(stream, "%sNew image:      %10s, %s (speed-up %.2fx%s)", prefix,
                 rr_time_text(current).text, rr_outcome_names[trial_outcome(replay, &replay->trial)],
-                (double)rr_max(former, 1) / (double)rr_max(current, 1));
+                (double)rr_max(former, 1) / (double)rr_max(current, 1),
+                replay->trial.times.count == 1 ? " in one run; try --repetitions" : "");
 }
 
 static void add_trial(json_t *object, const rr_trial *trial) {
@@ -130,7 +131,7 @@ static void add_trial(json_t *object, const rr_trial *trial) {
 static json_t *moves_json(const rr_replay *replay) {
   json_t *array = json_array();
   rr_moves all = moves(replay);
-  RR_EACH(move, &all) {
+  RR_EACH (move, &all) {
     json_array_append_new(array,
                           json_pack("{s:s, s:o, s:o}", "what", move->what, "from",
                                     rr_json_address(move->from), "to", rr_json_address(move->to)));
