@@ -91,4 +91,13 @@ static void crowd(void) {
   }
 }
 
-MAIN(CASE(loop), CASE(clauses), CASE(picky), CASE(uneven), CASE(crowd))
+static void oddly_named(void);
+
+MAIN(CASE(loop), CASE(clauses), CASE(picky), CASE(uneven), CASE(crowd), CASE(oddly_named))
+
+#line 1 "<script>&.c"
+static void oddly_named(void) {
+#pragma omp target teams
+  {
+  }
+}

@@ -12,7 +12,7 @@
 
 static struct {
   const char *output, *trace;
-  bool json;
+  bool json, cuda;
 } flags;
 
 static rr_status make_log_directory(char directory[PATH_MAX]) {
@@ -24,7 +24,8 @@ static rr_status make_log_directory(char directory[PATH_MAX]) {
   if (!mkdtemp(name) || !realpath(name, directory))
     return RR_FAIL(RR_ERR_IO, "cannot create a folder in %s: %s; set TMPDIR to another", parent,
                    strerror(errno));
-  unsetenv("LIBOMPTARGET_RECORD");
+  if (flags.cuda)
+    RR_TRY(rr_set_variable("LIBOMPTARGET_RECORD_CUDA", "1"));
   return rr_set_variable("LIBOMPTARGET_RECORD_PROFILE", directory);
 }
 
@@ -104,6 +105,10 @@ const rr_command rr_profile_command = {
              .help = "Also write every launch as a trace that Perfetto opens.",
              .read = rr_read_text,
              .target = (void *)&flags.trace},
+            {.name = "cuda",
+             .help = "Also time the kernels that CUDA itself launches.",
+             .read = rr_read_switch,
+             .target = &flags.cuda},
             {.name = "output",
              .letter = 'o',
              .value_name = "FILE",

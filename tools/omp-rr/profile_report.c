@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define OPENMP_PREFIX "__omp_offloading_"
+
 static bool ends_with(const char *text, const char *ending) {
   size_t length = strlen(text), ending_length = strlen(ending);
   return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
@@ -17,8 +19,8 @@ static bool ends_with(const char *text, const char *ending) {
  * whole symbol if the rest would select another kernel too. */
 static const char *distinct_ending(const rr_profile *profile, const rr_profiled_kernel *kernel) {
   int length = 0;
-  (void)sscanf(kernel->name, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]%n", &length);
-  RR_EACH(other, &profile->kernels) {
+  (void)sscanf(kernel->name, OPENMP_PREFIX "%*[0-9a-f]_%*[0-9a-f]%n", &length);
+  RR_EACH (other, &profile->kernels) {
     if (other != kernel && (ends_with(other->name, kernel->name + length) ||
                             ends_with(other->function, kernel->name + length)))
       return kernel->name;
@@ -59,6 +61,8 @@ static char *record_command(const rr_profile *profile, const rr_profiled_kernel 
     write_word(stream, "", program_invocation_name, &is_whole);
     write_word(stream, " record --kernel ", pattern, &is_whole);
     fprintf(stream, " --launches %" PRIu64, launch->number);
+    if (strncmp(kernel->name, OPENMP_PREFIX, strlen(OPENMP_PREFIX)) != 0)
+      fputs(" --cuda", stream);
     if (launch->rank)
       fprintf(stream, " --ranks %" PRIu32, launch->rank);
     for (size_t i = 0; program[i]; i++)
@@ -116,7 +120,7 @@ static rr_status print_table(const rr_profile *profile) {
     printf(", by %" PRIu32 " processes", profile->processes);
   puts(profile->is_incomplete ? "; profiling stopped early, so some are missing\n" : "\n");
   rr_table table = {.columns = columns};
-  RR_EACH(kernel, &profile->kernels) {
+  RR_EACH (kernel, &profile->kernels) {
     add_row(&table, profile, kernel);
   }
   return rr_table_print(&table, stdout);
@@ -136,7 +140,7 @@ rr_status rr_profile_print(const rr_profile *profile, char *const *program) {
     puts("\nTo record the slowest launch of the top kernel:");
     RR_TRY(print_command(record_command(profile, top, &top->slowest, program)));
   }
-  RR_EACH(kernel, &profile->kernels) {
+  RR_EACH (kernel, &profile->kernels) {
     if (!kernel->unfinished.number)
       continue;
     putchar('\n');
@@ -191,7 +195,7 @@ rr_status rr_profile_print_json(const rr_profile *profile, char *const *program,
   json_object_set_new(result, "processes", rr_json_count(profile->processes));
   json_object_set_new(result, "launches", rr_json_count(profile->launches));
   json_object_set_new(result, "total_ns", rr_json_count(profile->total_ns));
-  RR_EACH(kernel, &profile->kernels) {
+  RR_EACH (kernel, &profile->kernels) {
     json_array_append_new(kernels, kernel_json(profile, kernel, program));
   }
   json_object_set_new(result, "kernels", kernels);

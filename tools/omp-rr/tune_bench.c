@@ -99,7 +99,8 @@ static rr_status run_candidate(rr_bench *bench, const bench_job *job) {
   /* libomp rebuilds its teams in the first run of a geometry, which a program does only once. */
   for (int runs = rr_replayer_device(bench->replayer)->ops->is_host ? 2 : 1; runs; runs--) {
     rr_worker_set_deadline(job->deadline_ns);
-    RR_TRY(rr_replayer_run(bench->replayer, &geometry, bench->cold_caches, &answer.run.time_ns));
+    RR_TRY(rr_replayer_run(bench->replayer, &geometry, bench->cold_caches && runs == 1,
+                           &answer.run.time_ns));
   }
   rr_worker_set_deadline(0);
   RR_TRY(verify(bench, job->explains, &answer));

@@ -122,7 +122,9 @@ static rr_label duel_text(const rr_verdict *verdict) {
 rr_note rr_verdict_text(const rr_result *result) {
   const rr_summary *summary = &result->summary;
   rr_note note;
-  if (rr_was_searched(result))
+  if (rr_was_searched(result) && result->trials.count == 1 && !summary->verdict.pairs)
+    note = (rr_note){"no gain: there is no other geometry to try"};
+  else if (rr_was_searched(result))
     snprintf(note.text, sizeof note.text, "%s", duel_text(&summary->verdict).text);
   else if (rr_finding_of(result) == RR_FINDING_UNVERIFIED)
     snprintf(note.text, sizeof note.text, "not tuned: %s does not verify with its own geometry",
@@ -157,7 +159,7 @@ rr_label rr_advice_text(const rr_result *result) {
       best == subject->kernel_max_threads && best < subject->device_max_threads)
     append(&label,
            "the kernel is compiled for at most %" PRIu32
-           " threads; to try more, rebuild it with thread_limit(%" PRIu32 ")",
+           " threads; built with thread_limit(%" PRIu32 "), more could be tried",
            best, subject->device_max_threads);
   uint64_t volume = (uint64_t)verdict->winner.teams * verdict->winner.threads;
   if (verdict->is_claimed && (volume > subject->caps.volume || best > subject->caps.threads))

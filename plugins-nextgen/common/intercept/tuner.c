@@ -175,15 +175,29 @@ void rr_tuner_apply(rr_request *request, const rr_region *region,
   pthread_mutex_unlock(&lock);
 }
 
-static void explain_entry(const rr_tuning_entry *entry, const entry_use *use) {
-  if (use->refused)
-    rr_say("%s:%u: not applied to %" PRIu64 " launch%s: %s", state.path, entry->line, use->refused,
-           use->refused == 1 ? "" : "es", use->first_refusal ? use->first_refusal : "");
-  else if (!use->applied)
-    rr_say("%s:%u: no launch of %s needed this section%s", state.path, entry->line, entry->kernel,
-           state.changed ? "" : "; if the program was rebuilt, record and tune again");
-  else if (!state.changed)
-    rr_say("%s:%u: the launches have this geometry already", state.path, entry->line);
+static void explain_refusals(void) {
+  for (size_t i = 0; i < state.tuning.count; i++) {
+    const entry_use *use = &state.uses[i];
+    if (use->refused)
+      rr_say("%s:%u: not applied to %" PRIu64 " launch%s: %s", state.path,
+             state.tuning.items[i].line, use->refused, use->refused == 1 ? "" : "es",
+             use->first_refusal ? use->first_refusal : "");
+  }
+}
+
+static void explain_no_change(void) {
+  uint64_t applied = 0, refused = 0;
+  for (size_t i = 0; i < state.tuning.count; i++) {
+    applied += state.uses[i].applied;
+    refused += state.uses[i].refused;
+  }
+  if (!state.tuning.count)
+    rr_say("%s holds no geometry", state.path);
+  else if (applied)
+    rr_say("the launches have the geometry in %s already", state.path);
+  else if (!refused)
+    rr_say("no kernel that %s names was launched; after a rebuild, record and tune again",
+           state.path);
 }
 
 void rr_tuner_finish(void) {
@@ -192,9 +206,8 @@ void rr_tuner_finish(void) {
   pthread_mutex_lock(&lock);
   rr_say("tuning changed %" PRIu64 " of %" PRIu64 " launch%s", state.changed, state.launches,
          state.launches == 1 ? "" : "es");
-  if (!state.tuning.count)
-    rr_say("%s holds no geometry", state.path);
-  for (size_t i = 0; i < state.tuning.count; i++)
-    explain_entry(&state.tuning.items[i], &state.uses[i]);
+  explain_refusals();
+  if (!state.changed)
+    explain_no_change();
   pthread_mutex_unlock(&lock);
 }
