@@ -212,11 +212,33 @@ static const rr_argument *argument_named(const rr_launch *launch, const char *na
   return NULL;
 }
 
+static bool is_one_pointer(const rr_recording *recording, const rr_place *place) {
+  const rr_attachment *attachment = RR_FLOOR(&recording->attachments, place->address);
+  return place->size == sizeof(rr_address) &&
+         (place->type == RR_TYPE_POINTER || (attachment && attachment->slot == place->address));
+}
+
+/* For map(s.x[0:n]) clang gives one name to the pointer and to the array. People mean the array. */
+static bool find_named(const rr_recording *recording, const char *name, rr_place *place) {
+  bool is_found = false;
+  rr_place next;
+  for (size_t cursor = 0; next_place(recording, &cursor, &next);) {
+    if (strcmp(next.name, name) != 0)
+      continue;
+    bool is_data = !is_one_pointer(recording, &next);
+    if (is_data || !is_found)
+      *place = next;
+    if (is_data)
+      return true;
+    is_found = true;
+  }
+  return is_found;
+}
+
 rr_status rr_recording_find_place(const rr_recording *recording, const char *name,
                                   rr_place *place) {
-  for (size_t cursor = 0; next_place(recording, &cursor, place);)
-    if (strcmp(place->name, name) == 0)
-      return RR_OK;
+  if (find_named(recording, name, place))
+    return RR_OK;
   const rr_argument *argument = argument_named(&recording->launch, name);
   if (!argument)
     return list_places(recording, name);

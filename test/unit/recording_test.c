@@ -98,6 +98,22 @@ static void memory_without_variables_is_named_too(void) {
   rr_recording_close(&recording);
 }
 
+static void a_name_means_the_array_and_not_its_pointer(void) {
+  for (int has_types = 0; has_types < 2; has_types++) {
+    begin_sample();
+    uint8_t type = has_types ? RR_TYPE_POINTER : RR_TYPE_UNKNOWN;
+    sample.variables.items[0] = (rr_variable){SAMPLE_X, 8, SAMPLE_X, type, "s.p"};
+    CHECK_OK(RR_PUSH(&sample.variables, (rr_variable){SAMPLE_X + 8, 8, SAMPLE_X + 8, type, "s.q"}));
+    CHECK_OK(RR_PUSH(&sample.variables, (rr_variable){SAMPLE_Y, 8, SAMPLE_Y, 0, "s.p"}));
+    CHECK_OK(rr_list_store(sample.writer, &(rr_attachment){SAMPLE_X, SAMPLE_Y}, !has_types,
+                           sizeof(rr_attachment), &sample.launch.attachments));
+    CHECK_OK(open_sample());
+    check_place(SAMPLE_Y, "s.p", SAMPLE_Y, 8);
+    check_place(SAMPLE_X + 8, "s.q", SAMPLE_X + 8, 8);
+    rr_recording_close(&recording);
+  }
+}
+
 /* Variables overlap at random; the model is the smallest one over each byte. */
 static void walking_places_covers_a_range(void) {
   for (int round = 0; round < 20; round++) {
@@ -155,6 +171,7 @@ int main(void) {
   RUN(tables_that_disagree_are_refused);
   RUN(memory_gets_its_best_name);
   RUN(memory_without_variables_is_named_too);
+  RUN(a_name_means_the_array_and_not_its_pointer);
   RUN(walking_places_covers_a_range);
   RUN(launches_are_found_in_rank_folders);
 }
