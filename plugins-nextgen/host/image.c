@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #if __has_include(<valgrind/valgrind.h>)
 #include <valgrind/valgrind.h>
 #else
+#define RUNNING_ON_VALGRIND 0
 #define VALGRIND_DISABLE_ERROR_REPORTING ((void)0)
 #define VALGRIND_ENABLE_ERROR_REPORTING ((void)0)
 #endif
@@ -161,12 +163,17 @@ rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
   VALGRIND_DISABLE_ERROR_REPORTING;
   load_libraries(recorded);
   VALGRIND_ENABLE_ERROR_REPORTING;
-  int file = memfd_create("omp-rr-image", MFD_CLOEXEC);
+  /* Valgrind finds source lines only in a file that has a name while it is being loaded. */
+  char name[] = P_tmpdir "/omp-rr-image-XXXXXX";
+  int named = RUNNING_ON_VALGRIND ? mkostemp(name, O_CLOEXEC) : -1;
+  int file = named >= 0 ? named : memfd_create("omp-rr-image", MFD_CLOEXEC);
   if (file < 0)
     return RR_FAIL(RR_ERR_IO, "cannot make a file for the host image: %s", strerror(errno));
   void *library = NULL;
   rr_host_image *loaded = malloc(sizeof *loaded);
   rr_status status = loaded ? open_library(file, code, size, &library) : RR_OUT_OF_MEMORY();
+  if (named >= 0)
+    unlink(name);
   if (status == RR_OK)
     status = rr_host_image_init(loaded, device, code, size, library);
   if (status != RR_OK) {
