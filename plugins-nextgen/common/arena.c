@@ -71,7 +71,7 @@ rr_status rr_arena_create(rr_device *device, rr_arena_mode mode, rr_address addr
 
 void rr_arena_destroy(rr_arena *arena) {
   rr_device *device = arena->device;
-  RR_EACH_NODE(mapping, &arena->mappings) {
+  RR_EACH_NODE (mapping, &arena->mappings) {
     if (!mapping->value)
       device->ops->unmap(device, mapping->start, mapping->size);
   }
@@ -158,6 +158,14 @@ static rr_status remove_idle_mappings(rr_arena *arena, rr_address start, rr_addr
   return RR_OK;
 }
 
+bool rr_arena_wants_trim(const rr_arena *arena) {
+  return arena->idle_bytes > MAX_IDLE_BYTES;
+}
+
+rr_status rr_arena_trim(rr_arena *arena) {
+  return remove_idle_mappings(arena, 0, UINT64_MAX);
+}
+
 static rr_status use_mapping(rr_arena *arena, rr_address start, uint64_t size) {
   rr_device *device = arena->device;
   rr_range_node *mapping = rr_range_map_find(&arena->mappings, start);
@@ -165,7 +173,7 @@ static rr_status use_mapping(rr_arena *arena, rr_address start, uint64_t size) {
     RR_TRY(remove_idle_mappings(arena, start, start + size));
     rr_status status = device->ops->map(device, start, size);
     if (status == RR_ERR_NO_MEMORY && arena->idle_bytes) {
-      RR_TRY(remove_idle_mappings(arena, 0, UINT64_MAX));
+      RR_TRY(rr_arena_trim(arena));
       status = device->ops->map(device, start, size);
     }
     RR_TRY(status);
@@ -179,6 +187,17 @@ static rr_status use_mapping(rr_arena *arena, rr_address start, uint64_t size) {
   return RR_OK;
 }
 
+static bool is_worth_keeping(rr_arena *arena, uint64_t size) {
+  rr_device *device = arena->device;
+  if (arena->is_released || arena->idle_bytes + size <= MAX_IDLE_BYTES)
+    return !arena->is_released;
+  uint64_t last = arena->last_large_size, available;
+  arena->last_large_size = size;
+  return rr_max(size, last) - rr_min(size, last) <= size / 8 && !device->ops->is_host &&
+         !rr_arena_wants_trim(arena) && device->ops->free_memory(device, &available) == RR_OK &&
+         size <= available / 4;
+}
+
 /* Lets go of the mappings under [start, end). */
 static rr_status leave_mappings(rr_arena *arena, rr_address start, rr_address end) {
   while (!arena->is_block && start < end) {
@@ -186,7 +205,7 @@ static rr_status leave_mappings(rr_arena *arena, rr_address start, rr_address en
     start = mapping->start + mapping->size;
     if (--mapping->count)
       continue;
-    if (!arena->is_released && arena->idle_bytes + mapping->size <= MAX_IDLE_BYTES &&
+    if (is_worth_keeping(arena, mapping->size) &&
         rr_range_map_insert(&arena->idle, mapping->start, mapping->size, mapping, NULL) == RR_OK)
       arena->idle_bytes += mapping->size;
     else
@@ -261,9 +280,9 @@ static bool must_stay(const rr_arena *arena, const rr_range_node *mapping) {
 
 rr_status rr_arena_release(rr_arena *arena) {
   rr_device *device = arena->device;
-  RR_TRY(remove_idle_mappings(arena, 0, UINT64_MAX));
+  RR_TRY(rr_arena_trim(arena));
   arena->is_released = true;
-  RR_EACH_NODE(mapping, &arena->mappings) {
+  RR_EACH_NODE (mapping, &arena->mappings) {
     if (mapping->value || must_stay(arena, mapping))
       continue;
     RR_TRY(device->ops->unmap(device, mapping->start, mapping->size));
@@ -274,7 +293,7 @@ rr_status rr_arena_release(rr_arena *arena) {
 
 rr_status rr_arena_retake(rr_arena *arena) {
   rr_device *device = arena->device;
-  RR_EACH_NODE(mapping, &arena->mappings) {
+  RR_EACH_NODE (mapping, &arena->mappings) {
     rr_status status =
         mapping->value ? device->ops->map(device, mapping->start, mapping->size) : RR_OK;
     if (status != RR_OK) {

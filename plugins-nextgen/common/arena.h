@@ -16,10 +16,11 @@
 typedef struct rr_arena {
   rr_device *device;
   rr_address base, end;
-  bool is_block;       /* preallocated, not reserved */
-  uint64_t limit;      /* on `used`; 0 for none */
-  uint64_t used;       /* bytes allocated */
-  uint64_t idle_bytes; /* mapped, and used by nobody */
+  bool is_block;            /* preallocated, not reserved */
+  uint64_t limit;           /* on `used`; 0 for none */
+  uint64_t used;            /* bytes allocated */
+  uint64_t idle_bytes;      /* mapped, and used by nobody */
+  uint64_t last_large_size; /* of a mapping that fell idle */
   bool is_released;
   rr_range_map allocations; /* count: 1 if it stays backed when the arena is released */
   rr_range_map holes;
@@ -36,6 +37,11 @@ void rr_arena_destroy(rr_arena *arena);
 rr_status rr_arena_allocate(rr_arena *arena, uint64_t size, bool stays_backed, rr_address *address);
 /* The device must be done with the memory. */
 rr_status rr_arena_free(rr_arena *arena, rr_range_node *allocation);
+
+/* A program that frees and allocates one large size again and again gets the same mapping each
+ * time. While it is idle the arena holds more than it should for long, and wants a trim soon. */
+bool rr_arena_wants_trim(const rr_arena *arena);
+rr_status rr_arena_trim(rr_arena *arena);
 
 /* Gives the device its memory back, and loses the contents. Allocating must wait for the retake. */
 rr_status rr_arena_release(rr_arena *arena);

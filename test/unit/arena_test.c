@@ -143,7 +143,7 @@ static void churn(rr_arena_mode mode) {
     if (live[i].first)
       free_at(&arena, live[i].first);
   CHECK(arena.used == 0 && arena.holes.count == 1);
-  CHECK(arena.is_block || in_use <= 16 * RR_MIB);
+  CHECK(arena.is_block || in_use <= 16 * RR_MIB || rr_arena_wants_trim(&arena));
   rr_arena_destroy(&arena);
   CHECK_EQUAL(in_use, 0);
 }
@@ -164,6 +164,24 @@ static void a_loop_reuses_its_address_and_its_mapping(void) {
   }
   CHECK_EQUAL(map_calls, 1);
   rr_arena_destroy(&arena);
+}
+
+static void a_large_block_is_kept_only_when_it_repeats_and_memory_is_ample(void) {
+  for (uint64_t gib = 2; gib <= 16; gib *= 8) {
+    rr_arena arena = new_arena(RR_ARENA_VMM, gib * RR_GIB, 0);
+    map_calls = 0;
+    for (unsigned i = 0; i < 10; i++) {
+      rr_address address;
+      CHECK_OK(rr_arena_allocate(&arena, RR_GIB, false, &address));
+      free_at(&arena, address);
+      CHECK_EQUAL(in_use, i > 0 && gib == 16 ? RR_GIB : 0);
+      CHECK_EQUAL(rr_arena_wants_trim(&arena), in_use != 0);
+    }
+    CHECK_EQUAL(map_calls, gib == 16 ? 2 : 10);
+    CHECK_OK(rr_arena_trim(&arena));
+    CHECK_EQUAL(in_use, 0);
+    rr_arena_destroy(&arena);
+  }
 }
 
 static void the_limit_is_exact_in_both_arenas(void) {
@@ -229,6 +247,7 @@ static void a_failed_retake_holds_nothing_and_can_be_repeated(void) {
 int main(void) {
   RUN(allocations_are_aligned_apart_and_backed);
   RUN(a_loop_reuses_its_address_and_its_mapping);
+  RUN(a_large_block_is_kept_only_when_it_repeats_and_memory_is_ample);
   RUN(the_limit_is_exact_in_both_arenas);
   RUN(the_block_leaves_room_and_shrinks_until_it_fits);
   RUN(a_taken_address_gives_another);

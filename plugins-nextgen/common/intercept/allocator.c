@@ -2,6 +2,7 @@
 #include "plugins-nextgen/common/intercept/inventory.h"
 #include "plugins-nextgen/common/intercept/profiler.h"
 #include "plugins-nextgen/common/intercept/session.h"
+#include "plugins-nextgen/common/workers.h"
 
 /* With the lock held. */
 static rr_status create_arena(rr_tracked_device *tracked) {
@@ -90,6 +91,26 @@ bool rr_recorder_find_allocation(rr_address address, rr_device **device, rr_addr
   return allocation != NULL;
 }
 
+static void *trim_later(void *argument) {
+  rr_tracked_device *tracked = argument;
+  nanosleep(&(struct timespec){.tv_nsec = RR_SECOND / 20}, NULL);
+  rr_inventory_lock();
+  tracked->awaits_trim = false;
+  if (tracked->has_arena)
+    (void)rr_arena_trim(&tracked->arena); /* the driver may be shutting down */
+  rr_inventory_unlock();
+  return NULL;
+}
+
+/* With the lock held. */
+static rr_status free_in_arena(rr_tracked_device *tracked, rr_range_node *allocation) {
+  RR_TRY(rr_arena_free(&tracked->arena, allocation));
+  if (tracked->awaits_trim || !rr_arena_wants_trim(&tracked->arena))
+    return RR_OK;
+  tracked->awaits_trim = rr_start_thread(trim_later, tracked) == RR_OK;
+  return tracked->awaits_trim ? RR_OK : rr_arena_trim(&tracked->arena);
+}
+
 static bool free_allocation(rr_address address, bool waits) {
   rr_tracked_device *tracked = owner_of(address);
   if (!tracked)
@@ -101,7 +122,7 @@ static bool free_allocation(rr_address address, bool waits) {
   rr_inventory_lock();
   rr_range_node *allocation = rr_range_map_find(&tracked->arena.allocations, address);
   bool is_ours = allocation && allocation->start == address;
-  if (is_ours && is_idle && rr_arena_free(&tracked->arena, allocation) != RR_OK)
+  if (is_ours && is_idle && free_in_arena(tracked, allocation) != RR_OK)
     rr_recorder_stop();
   rr_inventory_unlock();
   rr_gate_leave();

@@ -16,6 +16,7 @@ typedef struct rr_tracked_device {
   struct rr_tracked_device *next;
   atomic_bool has_arena; /* once set, the arena's bounds may be read without the lock */
   bool wants_no_arena;   /* it could not be made, or the program destroyed the device's state */
+  bool awaits_trim;
   rr_arena arena;
   rr_saved_error refusal; /* why the arena last turned an allocation down */
   rr_images images;
