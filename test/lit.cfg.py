@@ -59,6 +59,8 @@ environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # fails now and then in `target nowait`.
 environment["KMP_BLOCKTIME"] = "0"
 environment["LIBOMP_USE_HIDDEN_HELPER_TASK"] = "0"
+# On a small machine, libomp warns whenever a thread_limit is above the number of cores.
+environment["KMP_WARNINGS"] = "0"
 if arena:
     environment["LIBOMPTARGET_RECORD_ARENA"] = arena
     # Left to itself, the fallback arena takes most of a device.
@@ -70,6 +72,7 @@ if is_long:
 if config.sanitizers:
     environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:detect_leaks=0:exitcode=99"
     environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
+    environment["TSAN_OPTIONS"] = "ignore_noninstrumented_modules=1:exitcode=99"
     features.add("sanitized")
 
 features.update([config.label, config.backend, "llvm-" + config.llvm, "arena-" + (arena or "auto")])

@@ -24,9 +24,8 @@
 #endif
 
 static rr_status add_library(rr_image *image, const void *inside) {
-  rr_object library, self;
-  if (!inside || !rr_object_at(inside, &library) || !library.path[0] ||
-      (rr_object_at(&rr_host_ops, &self) && self.start == library.start))
+  rr_object library;
+  if (!inside || !rr_object_at(inside, &library) || !library.path[0])
     return RR_OK;
   RR_EACH (symbol, &image->symbols) {
     if (symbol->address == library.start)

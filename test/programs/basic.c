@@ -12,7 +12,7 @@ static void saxpy(void) {
   }
 #pragma omp target teams distribute parallel for map(to : x) map(tofrom : y)
   for (int i = 0; i < COUNT; i++)
-    y[i] += a * x[i]; // the kernel's line
+    y[i] += a * x[i];
   for (int i = 0; i < COUNT; i++)
     EXPECT(y[i] == a * i + 1);
 }
@@ -55,7 +55,7 @@ static void with_teams(int teams) {
   int seen = 0;
 #pragma omp target teams num_teams(teams) map(tofrom : seen)
   if (omp_get_team_num() == 0)
-    seen = 1;
+    seen = 1; // the kernel's line
   EXPECT(seen);
 }
 

@@ -9,10 +9,15 @@ __attribute__((visibility("default"))) int __tgt_target_kernel(void *location, i
                                                                void *region,
                                                                kernel_arguments *arguments) {
   target_kernel *older = (target_kernel *)dlsym(RTLD_NEXT, "__tgt_target_kernel");
+  if (arguments->version != 4)
+    return older(location, device, teams, threads, region, arguments);
   kernel_arguments passed = *arguments;
-  if (passed.version == 4) {
-    passed.version = 2;
-    passed.bases[passed.count - 1] = passed.begins[passed.count - 1] = UINTPTR_MAX;
-  }
+  passed.version = 2;
+  passed.bases[passed.count - 1] = passed.begins[passed.count - 1] = UINTPTR_MAX;
+#ifdef PASSES_BLOCK /* as its host plugin does; the arguments must all be literals */
+  uintptr_t block = (uintptr_t)passed.bases;
+  passed.count = 1;
+  passed.bases = passed.begins = &block;
+#endif
   return older(location, device, teams, threads, region, &passed);
 }

@@ -140,6 +140,20 @@ static rr_status list_shared(const rr_device *device, rr_ranges *ranges) {
   return RR_OK;
 }
 
+/* The host's devices keep pinned memory in their arenas, where the others see it too. */
+static rr_status list_pinned_of_others(const rr_tracked_device *tracked, rr_ranges *ranges) {
+  for (const rr_tracked_device *other = devices; other; other = other->next) {
+    if (other == tracked || other->device->ops != tracked->device->ops)
+      continue;
+    RR_EACH_NODE (allocation, &other->arena.allocations) {
+      bool is_host_visible = allocation->count;
+      if (is_host_visible)
+        RR_TRY(add_range(ranges, RR_RANGE_PINNED, allocation->start, allocation->size));
+    }
+  }
+  return RR_OK;
+}
+
 static bool is_shared(const rr_range *range) {
   return range->kind == RR_RANGE_PINNED || range->kind == RR_RANGE_MANAGED;
 }
@@ -176,6 +190,7 @@ static rr_status list(const rr_tracked_device *tracked, rr_image *own, rr_images
   }
   RR_TRY(list_globals(images, ranges));
   RR_TRY(list_shared(tracked->device, ranges));
+  RR_TRY(list_pinned_of_others(tracked, ranges));
   make_disjoint(ranges);
   return RR_OK;
 }
