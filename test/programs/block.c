@@ -5,7 +5,7 @@
 #include "program.h"
 
 #pragma omp begin declare target
-void __omp_offloading_0_0_block_l1(uintptr_t *arguments) {
+__attribute__((visibility("protected"))) void __omp_offloading_0_0_block_l1(uintptr_t *arguments) {
   *(long *)arguments[0] += (long)arguments[1];
 }
 #pragma omp end declare target
