@@ -38,6 +38,7 @@ static void start(void) {
   sim.first_address = twin_setting("OMP_RR_SIM_ADDRESS", "", 0, 127 * RR_TIB);
   for (int device = 0; device < sim.device_count; device++)
     sim.primaries[device].device = device;
+  sim_note_taken_addresses();
   pthread_atfork(NULL, NULL, stop_in_child);
   sim.is_started = sim.device_count > 0;
 }

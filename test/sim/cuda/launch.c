@@ -111,16 +111,17 @@ static CUresult gather(CUfunction function, void **array, void **extra, void *pa
 
 /* The driver gives a kernel the stack that it is known to need; the limit is for the others. */
 static twin_launch plan(const CUlaunchConfig *config, CUfunction function) {
+  CUcontext context = function->module->context;
   twin_launch launch = {.kernel = function->code,
                         .teams = {config->gridDimX, config->gridDimY, config->gridDimZ},
                         .threads = {config->blockDimX, config->blockDimY, config->blockDimZ},
                         .is_bare = function->convention == SIM_PLAIN,
-                        .device_number = sim_current->device,
+                        .device_number = context->device,
                         .shared_size = config->sharedMemBytes};
   if (function->has_extra_warp)
     launch.threads[0] = config->blockDimX > SIM_WARP ? config->blockDimX - SIM_WARP : 1;
   if (function->has_unknown_stack)
-    launch.stack_size = sim_current->limits[CU_LIMIT_STACK_SIZE] + STACK_ALLOWANCE;
+    launch.stack_size = context->limits[CU_LIMIT_STACK_SIZE] + STACK_ALLOWANCE;
   return launch;
 }
 
@@ -130,8 +131,10 @@ SIM_API cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void
   CUstream stream = config->hStream;
   SIM_TRY(sim_find_stream(&stream));
   SIM_TRY(sim_find_function(&function));
-  SIM_REQUIRE(function->module->context == sim_current && stream->context == sim_current,
-              INVALID_HANDLE);
+  /* LLVM's plugin counts on the stream's context being used, whichever is current. */
+  CUcontext context = stream->context;
+  SIM_REQUIRE(function->module->context == context, INVALID_HANDLE);
+  SIM_TRY(sim_check_context(context));
   SIM_TRY(check_configuration(config, function));
   kernel_work *kernel = sim_new_work(sizeof *kernel + function->parameter_size, run_kernel);
   CUresult result = gather(function, array, extra, kernel->parameters);
@@ -141,8 +144,8 @@ SIM_API cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void
   }
   kernel->function = function;
   kernel->launch = plan(config, function);
-  kernel->domains = 1U << sim_current->device | 1U << (SIM_MAPPED_DOMAIN + sim_current->device) |
-                    1U << SIM_COMMON_DOMAIN | sim_current->peers;
+  kernel->domains = 1U << context->device | 1U << (SIM_MAPPED_DOMAIN + context->device) |
+                    1U << SIM_COMMON_DOMAIN | context->peers;
   sim_submit(stream, &kernel->work);
   return CUDA_SUCCESS;
 }

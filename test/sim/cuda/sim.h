@@ -128,6 +128,8 @@ sim_range *sim_find_range(rr_address address, uint64_t size);
 void sim_free_memory_of(CUcontext context);
 CUresult sim_charge(int device, uint64_t size);
 void sim_unregister(sim_range *range);
+/* The driver never reserves what was mapped when it started, even once that is free. */
+void sim_note_taken_addresses(void);
 /* The start and size of the reservation that holds an address. */
 bool sim_find_reservation(rr_address address, rr_address *start, uint64_t *size);
 

@@ -2,6 +2,7 @@
  * so it can be mapped just once. */
 #include "test/sim/cuda/sim.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -22,11 +23,37 @@ typedef struct reservation {
 } reservation;
 
 static sim_physical *physicals;
-static reservation *reservations;
+static reservation *reservations, *taken_at_start;
 
 #define ENTER_VIRTUAL_MEMORY()                                                                     \
   SIM_ENTER();                                                                                     \
   SIM_REQUIRE(sim.has_virtual_memory, NOT_SUPPORTED)
+
+static void add_reservation(reservation **list, rr_address address, uint64_t size) {
+  reservation *added = sim_allocate(sizeof *added);
+  *added = (reservation){*list, address, size};
+  *list = added;
+}
+
+void sim_note_taken_addresses(void) {
+  FILE *maps = fopen("/proc/self/maps", "re");
+  char *line = NULL, *dash;
+  for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
+    rr_address start = strtoull(line, &dash, 16);
+    add_reservation(&taken_at_start, start, strtoull(dash + 1, NULL, 16) - start);
+  }
+  free(line);
+  if (maps)
+    (void)fclose(maps);
+}
+
+static bool may_be_placed(rr_address address, uint64_t size) {
+  SIM_EACH(taken, taken_at_start) {
+    if (address < taken->address + taken->size && taken->address < address + size)
+      return false;
+  }
+  return address && size >= LEAST_PLACED_SIZE;
+}
 
 static bool is_granular(rr_address address, uint64_t size) {
   return size > 0 && address % SIM_GRANULE == 0 && size % SIM_GRANULE == 0;
@@ -52,14 +79,12 @@ SIM_API cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment,
                             unsigned long long flags) {
   ENTER_VIRTUAL_MEMORY();
   SIM_REQUIRE(is_granular(wanted, size) && !(alignment & (alignment - 1)) && !flags, INVALID_VALUE);
-  void *pages = wanted && size >= LEAST_PLACED_SIZE ? twin_reserve(wanted, size, 0) : NULL;
+  void *pages = may_be_placed(wanted, size) ? twin_reserve(wanted, size, 0) : NULL;
   if (!pages)
     pages = twin_reserve(0, size, rr_max(alignment, SIM_GRANULE));
   SIM_REQUIRE(pages, OUT_OF_MEMORY);
   *address = rr_address_of(pages);
-  reservation *added = sim_allocate(sizeof *added);
-  *added = (reservation){reservations, *address, size};
-  reservations = added;
+  add_reservation(&reservations, *address, size);
   return CUDA_SUCCESS;
 }
 

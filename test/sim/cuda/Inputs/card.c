@@ -70,6 +70,21 @@ static void reaches_into_peer(void) {
   EXPECT(increase(later) == 7);
 }
 
+/* With nothing to allocate or copy, the runtime launches under whichever context is current. */
+static void alternates(void) {
+  long *cells[2];
+  for (int device = 0; device < 2; device++) {
+    omp_set_default_device(device);
+    cells[device] = new_cell(10 * device);
+  }
+  for (int turn = 0; turn < 4; turn++) {
+    long *cell = cells[turn % 2];
+#pragma omp target device(turn % 2) is_device_ptr(cell)
+    ++*cell;
+  }
+  EXPECT(increase(cells[1]) == 13);
+}
+
 static void wait_for(void *semaphore) {
   sem_wait(semaphore);
 }
@@ -148,5 +163,5 @@ static void registered_in_parts(void) {
   increase_in_place(second + 100);
 }
 
-MAIN(CASE(room), CASE(copies_to_peer), CASE(reaches_into_peer), CASE(busy), CASE(crowded),
-     CASE(registered_for_both), CASE(registered_in_parts))
+MAIN(CASE(room), CASE(copies_to_peer), CASE(reaches_into_peer), CASE(alternates), CASE(busy),
+     CASE(crowded), CASE(registered_for_both), CASE(registered_in_parts))

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@
 #define OK(call) EXPECT((call) == CUDA_SUCCESS)
 #define REFUSED(call, error) EXPECT((call) == CUDA_ERROR_##error)
 #define GRANULE (2 * RR_MIB)
+
+#define TAKEN_AT_START (40 * RR_TIB)
 
 static const char *cubin;
 static CUcontext contexts[2];
@@ -152,6 +155,9 @@ static void reserves_elsewhere(void) {
   OK(cuMemAddressReserve(&first, RR_GIB, 0, wanted, 0));
   OK(cuMemAddressReserve(&second, RR_GIB, 0, wanted, 0));
   EXPECT(small != wanted && first == wanted && second != wanted);
+  munmap(rr_pointer(TAKEN_AT_START), RR_GIB);
+  OK(cuMemAddressReserve(&first, RR_GIB, 0, TAKEN_AT_START, 0));
+  EXPECT(first != TAKEN_AT_START);
 }
 
 static void maps_by_the_rules(void) {
@@ -282,7 +288,7 @@ int main(int argc, char **argv) {
       registers_once,   needs_peer_access,  limits_launches,
       limits_the_stack, waits_at_barriers,  shares_globals_with_the_twin,
       captures,         finds_entry_points};
-  EXPECT(argc == 2);
+  EXPECT(argc == 2 && twin_reserve(TAKEN_AT_START, RR_GIB, 0));
   cubin = argv[1];
   int failures = 0;
   for (size_t i = 0; i < RR_COUNT_OF(rules); i++) {
