@@ -9,12 +9,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+// clang-format off
 #define RR_DWARF_FUNCTIONS(X)                                                                      \
-  X(aggregate_size)                                                                                \
-  X(attr)                                                                                          \
-  X(attr_integrate) X(begin) X(bytesize) X(child) X(decl_line) X(diename) X(dieoffset) X(end)      \
-      X(formref_die) X(formstring) X(formudata) X(get_units) X(hasattr) X(hasattr_integrate)       \
-          X(haspc) X(peel_type) X(siblingof) X(tag)
+  X(aggregate_size) X(attr) X(attr_integrate) X(begin) X(bytesize) X(child) X(decl_line)           \
+  X(diename) X(dieoffset) X(end) X(formref_die) X(formstring) X(formudata) X(get_units) X(hasattr) \
+  X(hasattr_integrate) X(haspc) X(peel_type) X(siblingof) X(tag)
+// clang-format on
 
 /* libdw, once rr_debug_find_site has succeeded. */
 extern struct rr_dwarf {

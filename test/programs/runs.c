@@ -49,7 +49,10 @@ long marks[4];
 
 /* mixed SIZE MARK: a struct that holds device, host and image pointers beside a number. */
 static void mixed(void) {
-  grid mesh = {(int)next_number(8), calloc(64, sizeof(double)), calloc(8, sizeof(double)), NULL};
+  static grid mesh; /* with its padding zero */
+  mesh.size = (int)next_number(8);
+  mesh.cells = calloc(64, sizeof(double));
+  mesh.on_host = calloc(8, sizeof(double));
   long mark = next_number(1), *chosen[1] = {NULL};
 #pragma omp target map(mesh, mesh.cells[8 : 16], chosen)
   {
@@ -59,6 +62,14 @@ static void mixed(void) {
   }
   free(mesh.cells);
   free(mesh.on_host);
+}
+
+/* Members of a struct that is not mapped whole. */
+static void members(void) {
+  static double cells[8], spare[8];
+  static grid mesh = {8, cells, spare, NULL};
+#pragma omp target map(mesh.size, mesh.cells[0 : 8], mesh.on_host[0 : 8])
+  mesh.cells[1] = mesh.size++;
 }
 
 /* arrays [NUDGE]: NUDGE changes the last bits of an argument. */
@@ -78,4 +89,4 @@ static void arrays(void) {
   }
 }
 
-MAIN(CASE(loop), CASE(mixed), CASE(arrays))
+MAIN(CASE(loop), CASE(mixed), CASE(members), CASE(arrays))

@@ -9,10 +9,11 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { MAX_REMARKS_PRINTED = 10 };
+enum { MAX_REMARKS_PRINTED = 10, MAX_PADDING_BYTES = 64 };
 
 static bool wants_json;
 static rr_rules rules;
+static rr_names ignored;
 static const rr_wording wording = {"  ", "    ", "A", "B"},
                         json_wording = {.left = "a", .right = "b"};
 
@@ -65,6 +66,20 @@ static rr_label moment_label(const outcome *found, const rr_launch *launch) {
   return label;
 }
 
+/* Nothing in a recording says which bytes of a struct are padding, which holds anything. */
+static void print_padding_hint(const rr_stage_diff *input) {
+  RR_EACH (difference, &input->comparison.differences) {
+    if (difference->place.type || !difference->count || difference->count > MAX_PADDING_BYTES)
+      continue;
+    char *name = rr_shell_word(difference->place.name);
+    if (name)
+      rr_print_line(stdout, "If only padding or unset members of '%s' differ, add --ignore %s",
+                    difference->place.name, name);
+    free(name);
+    return;
+  }
+}
+
 static void print_pair(const outcome *found) {
   for (int side = 0; side < 2; side++) {
     const rr_launch *launch = &found->diff.recordings[side].launch;
@@ -73,6 +88,7 @@ static void print_pair(const outcome *found) {
   }
   print_stage("input", &found->diff.input);
   print_stage("output", &found->diff.output);
+  print_padding_hint(&found->diff.input);
 }
 
 static void print_excuses(const outcome *found) {
@@ -220,15 +236,31 @@ static bool is_directory(const char *path) {
 
 static int run(int count, char **paths) {
   (void)count;
-  outcome found = {.paths = paths, .diff.rules = &rules};
+  outcome found = {.paths = paths, .diff = {.rules = &rules, .ignored = &ignored}};
   bool is_of_runs = is_directory(paths[0]) && is_directory(paths[1]);
   int code = rr_exit_code(is_of_runs ? diff_runs(&found) : diff_launches(&found));
   if (code == RR_EXIT_SUCCESS && (pair_differs(&found) || found.unpaired))
     code = RR_EXIT_FOUND;
   rr_launch_diff_clear(&found.diff);
   rr_rules_clear(&rules);
+  RR_CLEAR(&ignored);
   return code;
 }
+
+static rr_status read_ignored(const char *text, void *names) {
+  RR_TRY(rr_read_text(text, &text));
+  return RR_PUSH((rr_names *)names, text);
+}
+
+static const rr_flag flags[] = {
+    RR_TOLERANCE_FLAG(&rules),
+    RR_TYPE_FLAG(&rules),
+    {"ignore", 0, "NAME",
+     "Leave a variable or argument out, such as a timer or a struct with padding. Repeatable.",
+     read_ignored, &ignored},
+    RR_JSON_FLAG(&wants_json),
+    {0},
+};
 
 const rr_command rr_diff_command = {
     .name = "diff",
@@ -242,9 +274,7 @@ const rr_command rr_diff_command = {
         "output differs, that kernel is the cause. If its input does, the cause is earlier: the "
         "host, or a launch that was not recorded, so record both with --launches all.\n"
         "Exits with 1 if there is a difference. Needs no GPU.",
-    .flags =
-        (const rr_flag[]){
-            RR_TOLERANCE_FLAG(&rules), RR_TYPE_FLAG(&rules), RR_JSON_FLAG(&wants_json), {0}},
+    .flags = flags,
     .examples =
         (const rr_example[]){{"omp-rr diff good bad", "Find the first launch that differs."},
                              {"omp-rr diff --tolerance f64:1e-12 good bad",

@@ -2,6 +2,20 @@
 
 #include <string.h>
 
+/* A struct is met only after the members at its start. Gives the newest item's new index. */
+static size_t move_before_members(rr_inventory *inventory, size_t first) {
+  rr_item *items = inventory->items.items, newest = items[inventory->items.count - 1];
+  size_t index = inventory->items.count - 1;
+  for (; index > first && items[index - 1].place.address >= newest.place.address; index--)
+    items[index] = items[index - 1];
+  items[index] = newest;
+  rr_segment *segments = inventory->segments.items;
+  for (size_t i = inventory->segments.count;
+       i-- > 0 && segments[i].address >= newest.place.address;)
+    segments[i].item += segments[i].item >= index;
+  return index;
+}
+
 static rr_status find_item(rr_inventory *inventory, size_t first, const rr_item *wanted,
                            size_t *index) {
   for (*index = inventory->items.count; (*index)-- > first;) {
@@ -9,8 +23,9 @@ static rr_status find_item(rr_inventory *inventory, size_t first, const rr_item 
     if (known->address == wanted->place.address && known->size == wanted->place.size)
       return RR_OK;
   }
-  *index = inventory->items.count;
-  return RR_PUSH(&inventory->items, *wanted);
+  RR_TRY(RR_PUSH(&inventory->items, *wanted));
+  *index = move_before_members(inventory, first);
+  return RR_OK;
 }
 
 rr_status rr_inventory_add(rr_inventory *inventory, const rr_recording *recording, size_t range) {

@@ -30,6 +30,14 @@ static rr_label count_label(uint64_t count, const char *unit) {
   return label;
 }
 
+static bool is_ignored(const rr_launch_diff *diff, const char *name) {
+  RR_EACH (ignored, diff->ignored) {
+    if (name && strcmp(*ignored, name) == 0)
+      return true;
+  }
+  return false;
+}
+
 static bool may_hold_pointers(rr_type type) {
   return type != RR_TYPE_F64 && (rr_type_size(type) == 1 || rr_type_size(type) == WORD);
 }
@@ -91,12 +99,14 @@ static rr_status compare_arguments(rr_launch_diff *diff, const rr_pairing *pairi
                               count_label(first->arguments.count, "").text,
                               count_label(second->arguments.count, "").text);
   for (size_t i = 0; i < first->arguments.count; i++) {
-    if (is_same_argument(diff, pairing, i))
-      continue;
     const char *name = first->arguments.items[i].name;
     rr_remark remark;
-    snprintf(remark.what, sizeof remark.what, "argument %zu%s%s%s", i, name ? " (" : "",
-             name ? name : "", name ? ")" : "");
+    snprintf(remark.what, sizeof remark.what, "argument %zu", i);
+    if (is_ignored(diff, name) || is_ignored(diff, remark.what) ||
+        is_same_argument(diff, pairing, i))
+      continue;
+    if (name)
+      snprintf(remark.what, sizeof remark.what, "argument %zu (%s)", i, name);
     snprintf(remark.values[0], sizeof remark.values[0], "%.79s",
              rr_argument_value(first, &first->arguments.items[i]).text);
     snprintf(remark.values[1], sizeof remark.values[1], "%.79s",
@@ -140,7 +150,8 @@ static rr_status compare_sizes(rr_launch_diff *diff, const rr_pairing *pairing, 
   for (size_t i = 0; i < inventory->items.count; i++) {
     const rr_item *item = &inventory->items.items[i];
     size_t partner = pairing->partners[side][i];
-    if (!matters_alone(pairing, side, item) || (side == 1 && partner != RR_NO_PARTNER))
+    if (!matters_alone(pairing, side, item) || is_ignored(diff, item->place.name) ||
+        (side == 1 && partner != RR_NO_PARTNER))
       continue;
     rr_label sizes[2] = {{"absent"}, {"absent"}}, what;
     sizes[side] = count_label(item->place.size, " bytes");
@@ -225,7 +236,8 @@ static rr_status compare_segment(memory_walk *walk, const rr_segment *segment) {
   const rr_range *left = range_of(pairing, 0, first, is_output);
   const rr_range *right = range_of(pairing, 1, second, is_output);
   uint64_t offset = segment->address - first->place.address;
-  if ((left->flags | right->flags) & RR_RANGE_OMITTED || offset >= second->place.size)
+  if ((left->flags | right->flags) & RR_RANGE_OMITTED || offset >= second->place.size ||
+      is_ignored(walk->diff, first->place.name))
     return RR_OK;
   rr_span_aim(&walk->span, left, segment->address, right, second->place.address + offset,
               rr_min(segment->size, second->place.size - offset));

@@ -17,9 +17,13 @@ typedef struct rr_stage_diff {
   rr_comparison comparison;
 } rr_stage_diff;
 
-/* Start with {.rules = ...}. It may be used for one pair of launches after another. */
+typedef RR_ARRAY(const char *) rr_names;
+
+/* Start with {.rules = ..., .ignored = ...}. It may be used for one pair of launches after another.
+ */
 typedef struct rr_launch_diff {
   const rr_rules *rules;
+  const rr_names *ignored; /* variables and arguments */
   rr_recording recordings[2];
   rr_stage_diff input, output;
   uint64_t host_addresses; /* words passed over, in all pairs so far */

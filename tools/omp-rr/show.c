@@ -90,8 +90,11 @@ static void add_target(rr_table *table, const rr_recording *recording,
     rr_table_cell(table, "%s", "");
     return;
   }
-  rr_place place;
-  rr_recording_place(recording, target, &place);
+  rr_place place; /* by its number, an argument gives a whole struct and not its first member */
+  char number[32];
+  snprintf(number, sizeof number, "%td", argument - recording->launch.arguments.items);
+  if (rr_recording_find_place(recording, number, &place) != RR_OK)
+    rr_recording_place(recording, target, &place);
   if (target == place.address)
     rr_table_cell(table, "%s", place.name);
   else

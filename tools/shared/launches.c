@@ -62,6 +62,8 @@ rr_status rr_open_one_launch(const char *path, rr_recording *recording) {
   rr_status status = rr_find_launches(path, &paths);
   if (status == RR_OK && paths.count == 1)
     status = rr_recording_open(paths.items[0], recording);
+  else if (status == RR_OK && !paths.count)
+    status = RR_FAIL(RR_ERR_INVALID, "%s holds no launch; 'omp-rr record' makes them", path);
   else if (status == RR_OK)
     status = RR_FAIL(RR_ERR_INVALID,
                      "%s holds %zu launches; name one .json file, as 'omp-rr list' prints them",
