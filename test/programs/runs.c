@@ -6,8 +6,8 @@ enum { CELLS = 20000 };
 
 /* Something that is in no recording: on the host device a kernel can read the environment. */
 static double disturbance(long step) {
-  const char *when = getenv("DISTURB_STEP");
-  return when && strtol(when, NULL, 10) == step ? strtod(getenv("DISTURB_BY"), NULL) : 0;
+  const char *when = getenv("DISTURB_STEP"), *amount = getenv("DISTURB_BY");
+  return when && amount && strtol(when, NULL, 10) == step ? strtod(amount, NULL) : 0;
 }
 
 static void relax(double *heat, const int *weights, long step) {

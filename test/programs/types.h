@@ -27,10 +27,12 @@ struct holder : base {
 };
 
 #pragma omp begin declare target
+// NOLINTBEGIN(misc-definitions-in-headers): one file of each program includes this
 double plain_global[3];
 namespace inner {
 uint32_t named_global[3];
 }
+// NOLINTEND(misc-definitions-in-headers)
 #pragma omp end declare target
 
 static void scalars(real *aliased, const double (&referred)[4], int length) {
