@@ -105,6 +105,9 @@ void rr_host_image_clear(rr_host_image *image) {
 /* From where they were when recorded, or else from the search path. They stay: libomp cannot be
  * unloaded. What is missing shows when the image is loaded. */
 static void load_libraries(const rr_symbols *recorded) {
+  /* With helpers off, libomp miscounts its thread table and aborts on teams of 25 to 32, 57 to 64
+   * and so on. A replay has no use for the setting. */
+  unsetenv("LIBOMP_USE_HIDDEN_HELPER_TASK");
   for (size_t i = 0; recorded && i < recorded->count; i++) {
     const char *name = recorded->items[i].name;
     char *path = name[0] == '[' && strchr(name, '/') ? strndup(name + 1, strlen(name) - 2) : NULL;
