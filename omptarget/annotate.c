@@ -21,6 +21,7 @@ static rr_status describe_argument(annotation *job, const rr_map_entry *entry,
                                    rr_argument *argument) {
   uint64_t word = rr_argument_word(job->launch, argument);
   if (entry->type & TGT_MAP_LITERAL) {
+    argument->mapped_size = entry->size; /* the rest of its word is undefined */
     /* As a bare pointer, which it may be: is_device_ptr passes one by value. */
     rr_variable target = rr_map_entry_variable(
         &(rr_map_entry){.name = entry->name, .host_code = entry->host_code}, word);

@@ -107,12 +107,12 @@ static void print_runs(const outcome *found) {
                   found->paths[found->first_unpaired->entries[0] ? 0 : 1],
                   moment_label(found, &rr_moment_entry(found->first_unpaired)->launch).text);
     if (found->unpaired > 1)
-      printf("%zu more are in only one of the two.\n", found->unpaired - 1);
+      printf("In all, %zu launches are in only one of the two.\n", found->unpaired);
   }
   size_t same = found->compared - pair_differs(found);
   if (!pair_differs(found)) {
-    printf("The runs agree in %s %zu launch%s%s.\n", found->unpaired || same == 1 ? "the" : "all",
-           same, rr_plural(same, "es"), found->unpaired || same == 1 ? " that both have" : "");
+    printf("%s runs agree: %zu launch%s compared.\n", found->unpaired ? "Otherwise the" : "The",
+           same, rr_plural(same, "es"));
     if (found->without_output)
       printf("For %zu of them there is no output to compare.\n", found->without_output);
     return;

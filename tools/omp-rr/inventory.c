@@ -10,9 +10,9 @@ static size_t move_before_members(rr_inventory *inventory, size_t first) {
     items[index] = items[index - 1];
   items[index] = newest;
   rr_segment *segments = inventory->segments.items;
-  for (size_t i = inventory->segments.count;
-       i-- > 0 && segments[i].address >= newest.place.address;)
-    segments[i].item += segments[i].item >= index;
+  for (size_t i = inventory->segments.count; i && segments[i - 1].address >= newest.place.address;
+       i--)
+    segments[i - 1].item += segments[i - 1].item >= index;
   return index;
 }
 

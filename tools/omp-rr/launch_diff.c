@@ -186,7 +186,7 @@ static void equate_pointers(memory_walk *walk, rr_address address, const uint8_t
     rr_address words[2];
     memcpy(&words[0], left + at, WORD);
     memcpy(&words[1], right + at, WORD);
-    if (words[0] == words[1])
+    if (words[0] == words[1] || words[0] >= RR_ADDRESS_LIMIT)
       continue;
     rr_address anchors[] = {anchor_of(&walk->diff->recordings[0], address + at, words[0]),
                             anchor_of(&walk->diff->recordings[1], address + at + shift, words[1])};

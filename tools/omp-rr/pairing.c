@@ -4,7 +4,6 @@
 
 /* Where Linux puts position-independent programs, their heaps, libraries and stacks. */
 #define LOWEST_HOST_ADDRESS UINT64_C(0x550000000000)
-#define HOST_ADDRESS_LIMIT UINT64_C(0x800000000000)
 enum { HOST_ALIGNMENT = 16 }; /* of malloc and of the stack */
 
 static int compare_names(const rr_item *a, const rr_item *b) {
@@ -117,7 +116,7 @@ static bool is_in_arena(const rr_launch *launch, rr_address address) {
 
 /* Spares the search of the symbols for nearly all words that are data. */
 static bool may_be_address(rr_address word) {
-  return word >= RR_MIB && word < HOST_ADDRESS_LIMIT;
+  return word >= RR_MIB && word < RR_ADDRESS_LIMIT;
 }
 
 bool rr_point_alike(const rr_pairing *pairing, const rr_address words[2],

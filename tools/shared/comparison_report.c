@@ -62,7 +62,7 @@ static void print_errors(const rr_difference *difference, const char *indent, FI
     rr_print_line(stream, "%slargest error %.2g at %s, largest relative error %.2g", indent,
                   difference->largest_error, where.text, difference->largest_relative_error);
   else if (type && type != RR_TYPE_POINTER)
-    rr_print_line(stream, "%slargest error %.0f at %s", indent, difference->largest_error,
+    rr_print_line(stream, "%slargest error %.15g at %s", indent, difference->largest_error,
                   where.text);
 }
 
