@@ -87,7 +87,7 @@ static rr_status choose_directory(session *run, const char *program) {
 
 /* A script may change its directory before it starts the program proper. */
 static rr_status export_directory(const char *directory) {
-  char *here = directory[0] == '/' ? NULL : getcwd(NULL, 0);
+  char *here = directory[0] == '/' ? NULL : realpath(".", NULL);
   char *absolute = rr_format("%s%s%s", here ? here : "", here ? "/" : "", directory);
   rr_status status =
       absolute ? rr_set_variable("LIBOMPTARGET_RECORD_DIR", absolute) : RR_ERR_NO_MEMORY;
