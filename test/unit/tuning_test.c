@@ -89,6 +89,7 @@ static void names_the_line_and_value_of_a_mistake(void) {
   CHECK_FAILS(rr_tuning_parse("t", "version = 2", 11, &tuning), RR_ERR_UNSUPPORTED, "newer");
   CHECK_FAILS(rr_tuning_parse("t", SECTION, sizeof SECTION, &tuning), RR_ERR_INVALID,
               "t:8: column 1 holds a control");
+  rr_tuning_clear(&tuning);
 }
 
 static rr_device device = {.warp_size = 32, .max_threads = 1024};

@@ -43,8 +43,9 @@ static rr_status read_kernel(log_reader *reader, const rr_log_kernel *record) {
   for (size_t i = 0; i < RR_COUNT_OF(texts); i++) {
     texts[i] = next;
     next = memchr(next, '\0', (size_t)(end - next));
-    if (!next++)
+    if (!next)
       return damaged();
+    next++;
   }
   rr_profile *profile = reader->profile;
   size_t index = 0;
