@@ -39,6 +39,7 @@ add_subdirectory(recording)
 add_subdirectory(plugins-nextgen)
 add_subdirectory(omptarget)
 add_subdirectory(tools)
+add_subdirectory(packaging)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(RR_TESTS)

@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(omptarget-rr SHARED ${sources} $<TARGET_OBJECTS:rr_interception>)
 target_link_libraries(omptarget-rr PRIVATE rr_devices)
-target_include_directories(omptarget-rr INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_include_directories(omptarget-rr INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                                  $<INSTALL_INTERFACE:include>)
 # Static dependencies stay hidden. Nothing may unload us: hooks and threads outlive any dlclose.
 target_link_options(omptarget-rr PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete
                     LINKER:--wrap=stdin LINKER:--gc-sections)

@@ -5,20 +5,32 @@ file(GLOB sources CONFIGURE_DEPENDS shared/*.c)
 add_library(rr_tools STATIC ${sources})
 target_link_libraries(rr_tools PUBLIC rr_devices)
 
+list(TRANSFORM commands REPLACE ".+" "X(\\0)" OUTPUT_VARIABLE command_list)
+list(JOIN command_list " " command_list)
+file(CONFIGURE OUTPUT rr_commands.h CONTENT "#define RR_COMMANDS(X) ${command_list}\n")
 file(GLOB sources CONFIGURE_DEPENDS omp-rr/*.c)
-set(command_list "")
-foreach(command IN LISTS commands)
-  if("${CMAKE_CURRENT_SOURCE_DIR}/omp-rr/${command}.c" IN_LIST sources)
-    string(APPEND command_list " X(${command})")
-  endif()
-endforeach()
-file(CONFIGURE OUTPUT rr_commands.h CONTENT "#define RR_COMMANDS(X)${command_list}\n")
 add_executable(omp-rr ${sources})
 target_include_directories(omp-rr PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(omp-rr PRIVATE rr_tools)
 
 file(GLOB sources CONFIGURE_DEPENDS kernelreplay/*.c)
-if("${CMAKE_CURRENT_SOURCE_DIR}/kernelreplay/main.c" IN_LIST sources)
-  add_executable(llvm-omp-kernel-replay ${sources})
-  target_link_libraries(llvm-omp-kernel-replay PRIVATE rr_tools)
-endif()
+add_executable(llvm-omp-kernel-replay ${sources})
+target_link_libraries(llvm-omp-kernel-replay PRIVATE rr_tools)
+
+# rr_add_manual(<tool> [<subcommand>]): the tool writes its own page, from the tables of its help.
+function(rr_add_manual tool)
+  string(JOIN - page ${tool} ${ARGN})
+  set(folder "${PROJECT_BINARY_DIR}/share/man/man1")
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(
+    TARGET ${tool} POST_BUILD
+    COMMAND ${tool} ${ARGN} --help=man > "${folder}/${page}.1"
+    BYPRODUCTS "${folder}/${page}.1"
+    VERBATIM)
+endfunction()
+
+rr_add_manual(llvm-omp-kernel-replay)
+rr_add_manual(omp-rr)
+foreach(command IN LISTS commands)
+  rr_add_manual(omp-rr ${command})
+endforeach()

@@ -1,4 +1,5 @@
 /* omp-rr: finds the subcommand. Each is a file of its own, listed in tools/CMakeLists.txt. */
+#include "plugins-nextgen/common/settings.h"
 #include "rr_commands.h"
 #include "tools/shared/command.h"
 #include "tools/shared/output.h"
@@ -11,18 +12,35 @@ RR_COMMANDS(DECLARE)
 #define ADDRESS(name) &rr_##name##_command,
 static const rr_command *const commands[] = {RR_COMMANDS(ADDRESS) NULL};
 
-static void print_overview(FILE *stream) {
-  fputs("Usage: omp-rr COMMAND [flags] [arguments]\n\n"
-        "Records kernel launches of an OpenMP offload program, to replay them alone.\n\n"
-        "Commands:\n",
-        stream);
-  for (const rr_command *const *command = commands; *command; command++)
-    fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
-  fputs("\nA LAUNCH is one of the .json files in a recording's directory.\n"
+static const rr_command overview = {
+    .name = "omp-rr",
+    .summary = "Records kernel launches of an OpenMP offload program, to replay them alone",
+    .usage = "COMMAND [flags] [arguments]",
+    .description =
+        "A LAUNCH is one of the .json files in a recording's directory.\n"
         "'omp-rr COMMAND --help' describes a command; 'omp-rr --version' the release.\n"
         "llvm-omp-kernel-replay replays one launch.\n"
-        "Exit status: 0 for success, 1 for a difference or damage, 2 for other failures.\n",
-        stream);
+        "Exit status: 0 for success, 1 for a difference or damage, 2 for other failures.\n"};
+
+static void print_overview(FILE *stream) {
+  fprintf(stream, "Usage: omp-rr %s\n\n%s.\n\nCommands:\n", overview.usage, overview.summary);
+  for (const rr_command *const *command = commands; *command; command++)
+    fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
+  fprintf(stream, "\n%s", overview.description);
+}
+
+static void print_manual(void) {
+  rr_manual_begin(&overview, NULL, stdout);
+  puts(".SH COMMANDS");
+  for (const rr_command *const *command = commands; *command; command++) {
+    char page[64];
+    snprintf(page, sizeof page, "omp-rr-%s(1)", (*command)->name);
+    rr_manual_item(page, (*command)->summary, stdout);
+  }
+  puts(".SH ENVIRONMENT\nA program that has libomptarget\\-rr.so preloaded or linked reads these.");
+  for (const rr_config_entry *entry = rr_config_entries; entry->variable; entry++)
+    rr_manual_item(entry->variable, entry->help, stdout);
+  rr_manual_end(&overview, stdout);
 }
 
 static bool is_flag(const char *word, const char *name) {
@@ -53,6 +71,8 @@ int main(int count, char **words) {
     return dispatch(words[2], (char *[]){"--help", NULL});
   if (wants_help)
     print_overview(stdout);
+  else if (is_flag(words[1], "help=man"))
+    print_manual();
   else if (is_flag(words[1], "version"))
     rr_print_version("omp-rr");
   else

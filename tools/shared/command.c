@@ -120,7 +120,7 @@ rr_status rr_command_parse(const rr_command *command, char **words, int *operand
     if (strcmp(text, "--") == 0)
       takes_flags = false;
     else if (spells(&word, "help", 'h'))
-      *action = RR_ACTION_HELP;
+      *action = word.value && strcmp(word.value, "man") == 0 ? RR_ACTION_MANUAL : RR_ACTION_HELP;
     else if (spells(&word, "version", 0))
       *action = RR_ACTION_VERSION;
     else
@@ -142,12 +142,16 @@ int rr_command_main(const rr_command *command, const char *parent, char **words,
     return failure;
   }
   int code = 0;
-  if (action == RR_ACTION_HELP)
+  if (action == RR_ACTION_HELP) {
     rr_command_help(command, parent, stdout);
-  else if (action == RR_ACTION_VERSION)
+  } else if (action == RR_ACTION_MANUAL) {
+    rr_manual_begin(command, parent, stdout);
+    rr_manual_end(command, stdout);
+  } else if (action == RR_ACTION_VERSION) {
     rr_print_version(parent ? parent : command->name);
-  else
+  } else {
     code = command->run(count, words);
+  }
   if (fflush(stdout) == 0 && !ferror(stdout))
     return code;
   rr_print_line(stderr, "%scannot write to standard output: %s", rr_error_prefix, strerror(errno));

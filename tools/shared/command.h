@@ -57,7 +57,12 @@ typedef struct rr_command {
   int (*run)(int count, char **operands);
 } rr_command;
 
-typedef enum rr_action { RR_ACTION_RUN, RR_ACTION_HELP, RR_ACTION_VERSION } rr_action;
+typedef enum rr_action {
+  RR_ACTION_RUN,
+  RR_ACTION_HELP,
+  RR_ACTION_MANUAL,
+  RR_ACTION_VERSION
+} rr_action;
 
 /* Reads the flags among `words`, which end with NULL, and leaves only the operands there. */
 rr_status rr_command_parse(const rr_command *command, char **words, int *operand_count,
@@ -66,6 +71,14 @@ rr_status rr_command_parse(const rr_command *command, char **words, int *operand
 /* `parent` is "omp-rr" for its subcommands, and otherwise NULL. */
 void rr_command_help(const rr_command *command, const char *parent, FILE *stream);
 void rr_print_version(const char *tool);
+
+/* --help and --version, then a NULL name. */
+extern const rr_flag rr_common_flags[];
+
+/* A manual page. Sections of items may come between its beginning and its end. */
+void rr_manual_begin(const rr_command *command, const char *parent, FILE *stream);
+void rr_manual_item(const char *term, const char *text, FILE *stream);
+void rr_manual_end(const rr_command *command, FILE *stream);
 
 /* Parses `words` (argv after the command's name) and does what they ask. Gives the exit code, which
  * is `failure` for a wrong command line and for output that could not be written. */

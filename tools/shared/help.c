@@ -7,6 +7,11 @@
 
 enum { WIDTH = 80, HELP_COLUMN = 26 };
 
+const rr_flag rr_common_flags[] = {
+    {.name = "help", .letter = 'h', .help = "Print this help; with =man, as a manual page."},
+    {.name = "version", .help = "Print the version."},
+    {0}};
+
 /* Goes on from column `indent`, and starts further lines there. */
 static void print_wrapped(FILE *stream, const char *text, int indent) {
   int column = indent;
@@ -60,8 +65,8 @@ void rr_command_help(const rr_command *command, const char *parent, FILE *stream
   fputs("\nFlags:\n", stream);
   for (const rr_flag *flag = command->flags; flag && flag->name; flag++)
     print_flag(flag, stream);
-  print_flag(&(rr_flag){.name = "help", .letter = 'h', .help = "Print this help."}, stream);
-  print_flag(&(rr_flag){.name = "version", .help = "Print the version."}, stream);
+  for (const rr_flag *flag = rr_common_flags; flag->name; flag++)
+    print_flag(flag, stream);
 
   if (command->examples)
     fputs("\nExamples:\n", stream);
