@@ -44,8 +44,7 @@ static rr_status adopt(void *library, const rr_object *object, rr_device *device
   *result = images = seen;
   if (rr_recorder_captures())
     rr_host_watch_heap(rr_pointer(object->start));
-  if (rr_current_call && rr_current_call->device_number >= 0)
-    rr_recorder_add_image(&seen->image.base);
+  rr_recorder_add_image(&seen->image.base);
   return RR_OK;
 }
 

@@ -19,7 +19,7 @@ rr_device *rr_host_current_device(void);
 /* images.c */
 void *rr_host_look_up(void *library, const char *name, void *found);
 void rr_host_forget_closed_images(void);
-/* An image that was loaded outside any call we know learns its device at its first launch. */
+/* An image that was loaded outside any call we know has a guessed device until its first launch. */
 void rr_host_settle_image(rr_image *image, rr_device *device);
 
 /* kernel_heap.c: counts the blocks that kernels have from malloc and new. */
