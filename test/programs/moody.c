@@ -57,8 +57,10 @@ static void misbehave(double *y, int *divisor) {
     exit(0);
   if (is_mood("vanish"))
     _exit(0);
-  if (is_mood("kill-parent"))
+  if (is_mood("kill-parent")) {
+    usleep(400000); /* for the other ranks to arrive */
     kill(getppid(), SIGKILL);
+  }
   while (is_mood("hang") || is_mood("kill-parent"))
     usleep(1000);
 }

@@ -187,8 +187,8 @@ static void explain_absence(const rr_ranks *ranks) {
   for (uint32_t rank = 0; rank < ranks->size && !rr_worker_interrupted(); rank++) {
     if (rank == ranks->rank || rr_meeting_has_seen(ranks->meeting, rank))
       continue;
-    rr_say("rank %u never appeared: all ranks must run the same command and see one folder "
-           "(OMP_RR_SHARED_DIR), or else work each by itself (OMP_RR_ALONE=1)",
+    rr_say("rank %u never appeared: it died early, runs another command (then set OMP_RR_ALONE=1), "
+           "or does not see the same folder (then set OMP_RR_SHARED_DIR)",
            rank);
     return;
   }
