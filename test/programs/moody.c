@@ -97,15 +97,17 @@ static void lookalike(void) {
   EXPECT(high == number >> 32);
 }
 
-/* Follows one index in a table of 16 chunks, far out of bounds. */
+/* Follows indices through two of a table's 16 chunks, far out of bounds. */
 static void bad_index(void) {
   static long table[16 * CHUNK_WORDS], unused[16 * CHUNK_WORDS], cells[COUNT];
   for (long i = 0; i < 16 * CHUNK_WORDS; i++)
     table[i] = unused[i] = i * 0x9e3779b9 % COUNT;
-  table[11 * CHUNK_WORDS] = 1L << 36;
+  table[11 * CHUNK_WORDS] = 5 * CHUNK_WORDS;
+  table[5 * CHUNK_WORDS] = 1L << 36;
+  table[0] = 1L << 37; /* with zeros in the wrong place, this would cause another crash */
 #pragma omp target data map(to : unused)
 #pragma omp target
-  cells[table[11 * CHUNK_WORDS]]++;
+  cells[table[table[11 * CHUNK_WORDS]]]++;
 }
 
 MAIN(CASE(moods), CASE(lookalike), CASE(bad_index))
