@@ -114,13 +114,17 @@ static void times_events(void) {
   EXPECT(milliseconds > 0 && value_at(cell) == 42);
 }
 
+static bool has_protection_keys(void) {
+  return pkey_alloc(0, 0) >= 0;
+}
+
 static void on_fault(int signal) {
   (void)signal;
   _exit(0);
 }
 
 static void hides_memory_from_the_host(void) {
-  if (!twin_memory_is_guarded())
+  if (!has_protection_keys())
     return;
   (void)signal(SIGSEGV, on_fault);
   OK(run("add", cell, 2));
@@ -207,7 +211,7 @@ static void needs_peer_access(void) {
   OK(run("add", remote, 2));
   OK(cuDevicePrimaryCtxReset(0));
   start();
-  EXPECT(run("add", remote, 2) == CUDA_ERROR_ILLEGAL_ADDRESS || !twin_memory_is_guarded());
+  EXPECT(run("add", remote, 2) == CUDA_ERROR_ILLEGAL_ADDRESS || !has_protection_keys());
 }
 
 static void limits_launches(void) {
