@@ -37,10 +37,18 @@ static void *open_library(void) {
   return library;
 }
 
+/* A program may find one of our exported hooks where the library lacks that function, or is not
+ * installed at all. */
+static hsa_status_t absent(void) {
+  return HSA_STATUS_ERROR;
+}
+
 static void load(void) {
   void *library = open_library();
-  for (const rr_import *import = all; library && import->name; import++) {
-    void *function = rr_real_dlsym(library, import->name);
+  for (const rr_import *import = all; import->name; import++) {
+    void *function = library ? rr_real_dlsym(library, import->name) : NULL;
+    if (!function)
+      function = (void *)absent;
     memcpy((char *)&table + import->offset, (const void *)&function, sizeof function);
   }
   dlerror(); /* the program must not read our misses as its own */
@@ -55,7 +63,7 @@ static const char *first_missing(const rr_import *imports) {
   for (; imports->name; imports++) {
     void *function;
     memcpy((void *)&function, (const char *)rr_hsa() + imports->offset, sizeof function);
-    if (!function)
+    if (function == (void *)absent)
       return imports->name;
   }
   return NULL;

@@ -8,7 +8,7 @@
 #include "recording/base/fault.h"
 #include "recording/base/status.h"
 
-/* The library's own functions, never our hooks. NULL for one that it lacks. */
+/* The library's own functions, never our hooks. One that it lacks just fails. */
 typedef struct rr_hsa_table {
 #define RR_MEMBER(result, name, ...) result (*name)(__VA_ARGS__); // NOLINT(bugprone-macro-*)
   RR_HSA_FUNCTIONS(RR_MEMBER)

@@ -79,7 +79,7 @@ void rr_amdgpu_release(rr_device *device, rr_address address, uint64_t size) {
 
 rr_status rr_amdgpu_free_memory(rr_device *base, uint64_t *bytes) {
   const rr_amdgpu_device *device = rr_amdgpu_device_of(base);
-  /* ROCm before 5.3 cannot say; a preallocation then shrinks until it fits. */
+  /* Older runtimes cannot say; a preallocation then shrinks until it fits. */
   if (RR_HSA_RAW(hsa_agent_get_info, device->agent, HSA_AMD_AGENT_INFO_MEMORY_AVAIL, bytes) !=
       HSA_STATUS_SUCCESS)
     *bytes = device->pool->size;

@@ -50,6 +50,10 @@ static void only_the_librarys_own_functions_are_replaced(void) {
   CHECK(real != (void *)hsa_queue_create);
 }
 
+static void function_that_the_library_lacks_fails(void) {
+  CHECK_EQUAL(hsa_amd_queue_get_info(NULL, 0, NULL), HSA_STATUS_ERROR);
+}
+
 static void full_arena_leaves_it_to_the_runtime(void) {
   char *inside = allocate(gpu->pool, 64), *outside = allocate(gpu->pool, 64);
   CHECK(rr_address_of(inside) == stand_in.arena_address && stand_in.allocated_elsewhere == 1);
@@ -119,6 +123,7 @@ int main(void) {
   RUN(other_libraries_are_left_alone_and_named);
   RUN(inactive_recorder_changes_nothing);
   RUN(only_the_librarys_own_functions_are_replaced);
+  RUN(function_that_the_library_lacks_fails);
   RUN(full_arena_leaves_it_to_the_runtime);
   RUN(arena_memory_is_described_as_the_gpus);
   RUN(blocking_copies_and_fills_work_on_the_arena);
