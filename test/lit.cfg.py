@@ -44,15 +44,15 @@ if is_simulated:
     prepend("PATH", [os.path.join(config.build, "sim")])
     environment["OMP_RR_SIM_TWINS"] = os.path.join(built, "twins", config.toolchain)
     environment["OMP_RR_SIM_DEVICES"] = "2"
-    if config.backend == "amdgpu":
-        # LLVM 19 allocates a heap of 512 MiB for each image, which a CPU is slow to fingerprint.
-        environment["LIBOMPTARGET_HEAP_SIZE"] = "16384"
     os.makedirs(environment["OMP_RR_SIM_TWINS"], exist_ok=True)
     if config.toolchain:
         # A program that is only given to --image never gets to store its own twins.
         programs = glob.glob(os.path.join(built, "programs", config.toolchain, "*"))
         extract = os.path.join(config.build, "sim", "extract-twins")
         subprocess.run([extract, *programs], env=environment, check=False)
+if config.backend == "amdgpu":
+    # LLVM 19's device heap would otherwise add 512 MiB to the memory of every test.
+    environment["LIBOMPTARGET_HEAP_SIZE"] = "16384"
 environment.pop("LD_PRELOAD", None)
 environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself

@@ -10,7 +10,7 @@ static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 static rr_status read_notes(const rr_elf *elf, rr_amdgpu_metadata *metadata) {
   if (elf->header.e_machine != EM_AMDGPU)
     return RR_FAIL(RR_ERR_UNSUPPORTED, "the image is not an AMD GPU's code object");
-  RR_EACH(section, &elf->sections) {
+  RR_EACH (section, &elf->sections) {
     if (section->header.sh_type == SHT_NOTE)
       RR_TRY(rr_amdgpu_metadata_read(section->data, section->header.sh_size, metadata));
   }
@@ -33,7 +33,7 @@ rr_status rr_amdgpu_image_create(rr_device *device, const void *code, size_t siz
 }
 
 void rr_amdgpu_image_destroy(rr_amdgpu_image *image) {
-  RR_EACH(entry, &image->entries) {
+  RR_EACH (entry, &image->entries) {
     if (entry->kernel)
       rr_kernel_clear(&entry->kernel->base);
     free(entry->kernel);
@@ -53,7 +53,7 @@ static rr_status look_up(const rr_amdgpu_image *image, const char *name,
 }
 
 static rr_status locate_kernels(rr_amdgpu_image *image) {
-  RR_EACH(layout, &image->metadata.kernels) {
+  RR_EACH (layout, &image->metadata.kernels) {
     rr_amdgpu_entry entry = {.layout = layout};
     RR_TRY(look_up(image, layout->symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT,
                    &entry.descriptor));
@@ -71,7 +71,7 @@ static rr_status locate_symbols(rr_amdgpu_image *image, const rr_elf *elf) {
   if (descriptor)
     return rr_image_add_loaded_symbols(&image->base,
                                        entry->descriptor - descriptor->entry.st_value);
-  RR_EACH(symbol, &elf->symbols) {
+  RR_EACH (symbol, &elf->symbols) {
     if (!symbol->section || ELF64_ST_TYPE(symbol->entry.st_info) != STT_OBJECT ||
         ELF64_ST_BIND(symbol->entry.st_info) == STB_LOCAL)
       continue;
@@ -125,7 +125,7 @@ rr_status rr_amdgpu_kernel_at(rr_amdgpu_image *image, rr_address descriptor, rr_
 
 rr_status rr_amdgpu_find_kernel(rr_image *base, const char *name, rr_kernel **kernel) {
   rr_amdgpu_image *image = (rr_amdgpu_image *)base;
-  RR_EACH(entry, &image->entries) {
+  RR_EACH (entry, &image->entries) {
     if (strcmp(entry->layout->name, name) == 0)
       return kernel_of(image, entry, kernel);
   }

@@ -94,10 +94,3 @@ const char *rr_hsa_status_text(hsa_status_t status) {
   const char *text;
   return rr_hsa()->hsa_status_string(status, &text) == HSA_STATUS_SUCCESS ? text : "unknown error";
 }
-
-rr_status rr_hsa_check(const char *function, hsa_status_t status) {
-  if (status == HSA_STATUS_SUCCESS)
-    return RR_OK;
-  return RR_FAIL(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? RR_ERR_NO_MEMORY : RR_ERR_DRIVER,
-                 "%s failed with status %#x (%s)", function, status, rr_hsa_status_text(status));
-}

@@ -22,7 +22,14 @@ rr_status rr_hsa_require(void);
 bool rr_hsa_has_virtual_memory(void);
 
 const char *rr_hsa_status_text(hsa_status_t status);
-rr_status rr_hsa_check(const char *function, hsa_status_t status);
+
+/* Inline, so that the compiler's analyses see which status comes out. */
+static inline rr_status rr_hsa_check(const char *function, hsa_status_t status) {
+  if (status == HSA_STATUS_SUCCESS)
+    return RR_OK;
+  return RR_FAIL(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? RR_ERR_NO_MEMORY : RR_ERR_DRIVER,
+                 "%s failed with status %#x (%s)", function, status, rr_hsa_status_text(status));
+}
 
 /* A call of our own, and so a fault injection point. Gives the runtime's status. */
 #define RR_HSA_RAW(function, ...)                                                                  \

@@ -112,7 +112,7 @@ rr_status rr_amdgpu_pin(rr_device *device, void *host, uint64_t size, rr_address
 void rr_amdgpu_unpin(rr_device *device, void *host, uint64_t size) {
   (void)device;
   pthread_mutex_lock(&pins_lock);
-  RR_EACH(item, &pins) {
+  RR_EACH (item, &pins) {
     if (item->host == rr_address_of(host) && item->size == size) {
       *item = pins.items[--pins.count];
       break;
@@ -125,7 +125,7 @@ void rr_amdgpu_unpin(rr_device *device, void *host, uint64_t size) {
 rr_address rr_amdgpu_pinned_address(const void *host) {
   rr_address address = rr_address_of(host);
   pthread_mutex_lock(&pins_lock);
-  RR_EACH(item, &pins) {
+  RR_EACH (item, &pins) {
     if (address - item->host < item->size) {
       address += item->device - item->host;
       break;

@@ -133,7 +133,7 @@ rr_status rr_amdgpu_metadata_read(const void *notes, size_t size, rr_amdgpu_meta
 }
 
 void rr_amdgpu_metadata_clear(rr_amdgpu_metadata *metadata) {
-  RR_EACH(kernel, &metadata->kernels) {
+  RR_EACH (kernel, &metadata->kernels) {
     free(kernel->name);
     free(kernel->symbol);
   }

@@ -112,7 +112,7 @@ int rr_amdgpu_ordinal_of(hsa_agent_t agent) {
 }
 
 const rr_amdgpu_pool *rr_amdgpu_find_pool(int owner, uint32_t segment, uint32_t flags) {
-  RR_EACH(pool, &rr_amdgpu.pools) {
+  RR_EACH (pool, &rr_amdgpu.pools) {
     if (pool->owner == owner && pool->segment == segment && (pool->flags & flags) == flags)
       return pool;
   }

@@ -22,7 +22,7 @@ static _Atomic uint64_t last_serial;
 /* The caller holds the lock. */
 static void remove_matching(const rr_ring *ring, hsa_signal_t signal, hsa_signal_value_t down_to) {
   size_t kept = 0;
-  RR_EACH(item, &works) {
+  RR_EACH (item, &works) {
     if (item->ring != ring || item->signal.handle != signal.handle || item->final_value < down_to)
       works.items[kept++] = *item;
   }
@@ -50,7 +50,7 @@ rr_status rr_work_add_copy(hsa_signal_t completion, hsa_agent_t to, hsa_agent_t 
   hsa_signal_value_t value = rr_hsa()->hsa_signal_load_scacquire(completion);
   remove_matching(NULL, completion, value);
   /* Several copies may share a signal. */
-  RR_EACH(item, &works) {
+  RR_EACH (item, &works) {
     if (item->signal.handle == completion.handle && item->final_value < value)
       value = item->final_value;
   }

@@ -8,7 +8,7 @@
 static const rr_amdgpu_pool *find_pool(hsa_amd_memory_pool_t handle) {
   if (!rr_amdgpu_or_stop(rr_amdgpu_start()))
     return NULL;
-  RR_EACH(pool, &rr_amdgpu.pools) {
+  RR_EACH (pool, &rr_amdgpu.pools) {
     if (pool->handle.handle == handle.handle)
       return pool;
   }

@@ -35,7 +35,7 @@ static rr_status add_source(uint64_t handle, const void *code, size_t size) {
 static source find_source(uint64_t handle, bool removes) {
   source found = {0};
   pthread_mutex_lock(&lock);
-  RR_EACH(item, &sources) {
+  RR_EACH (item, &sources) {
     if (item->handle != handle)
       continue;
     found = *item;
@@ -61,7 +61,7 @@ static rr_status add_image(image_list *list, rr_amdgpu_image *image) {
 static rr_amdgpu_image *take_image(image_list *list, hsa_executable_t executable) {
   rr_amdgpu_image *found = NULL;
   pthread_mutex_lock(&lock);
-  RR_EACH(item, list) {
+  RR_EACH (item, list) {
     if ((*item)->executable.handle == executable.handle) {
       found = *item;
       *item = list->items[--list->count];

@@ -52,7 +52,7 @@ void sim_device_free(void *memory) {
 static hsa_status_t find_kernel(int gpu, uint64_t object, kernel *found) {
   const sim_code *code = found->code = sim_find_code(gpu, object);
   SIM_REQUIRE(code, INVALID_CODE_OBJECT);
-  RR_EACH(layout, &code->metadata.kernels) {
+  RR_EACH (layout, &code->metadata.kernels) {
     const Elf64_Sym *symbol = twin_elf_find_symbol(&code->elf, layout->symbol);
     if (rr_address_of(code->base + symbol->st_value) == object) {
       found->layout = layout;

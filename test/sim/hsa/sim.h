@@ -1,5 +1,6 @@
-/* A simulated HSA runtime; README.md in the folder above says how it behaves. One lock guards all of its state, and one
- * condition tells of any change. Handles are never freed, so that a stale one is refused. */
+/* A simulated HSA runtime; README.md in the folder above says how it behaves. One lock guards all
+ * of its state, and one condition tells of any change. Handles are never freed, so that a stale one
+ * is refused. */
 #ifndef SIM_HSA_H
 #define SIM_HSA_H
 
