@@ -93,6 +93,8 @@ struct rr_device_ops {
    * are at their addresses in this process. */
   void (*describe_heap)(rr_device *device, rr_address address, uint64_t size,
                         const rr_interval *ranges, size_t count);
+  /* Optional. Whether a memory checker is attached that cannot be told about mapped memory. */
+  bool (*checker_needs_allocations)(rr_device *device);
 
   rr_status (*create_queue)(rr_device *device, rr_queue **queue);
   void (*destroy_queue)(rr_device *device, rr_queue *queue);

@@ -169,7 +169,10 @@ static rr_status back_arena(rr_placement *placement, const rr_replay_options *op
   drop_claim(placement);
   if (!placement->arena.size)
     return RR_OK;
-  bool can_reserve = placement->device->has_virtual_memory && !options->no_virtual_memory;
+  rr_device *device = placement->device;
+  bool can_reserve =
+      device->has_virtual_memory && !options->no_virtual_memory &&
+      !(device->ops->checker_needs_allocations && device->ops->checker_needs_allocations(device));
   rr_status status = can_reserve ? reserve_window(placement, options->relocate) : RR_ERR_TAKEN;
   if (status == RR_OK)
     status = map_runs(placement);

@@ -75,9 +75,10 @@ static rr_status add_variable(editor *edit, size_t symbol_table, size_t data, si
 static rr_status add_table(editor *edit, size_t symbol_table, const size_t *symbols, size_t count) {
   size_t data = 0, relocations = 0;
   uint64_t position = 0;
+  const rr_elf_section *existing = rr_cubin_data_relocations(edit->cubin);
   RR_TRY(provide(edit, RR_CUBIN_DATA,
                  (Elf64_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_WRITE | SHF_ALLOC}, &data));
-  RR_TRY(provide(edit, RR_CUBIN_DATA_RELOCATIONS,
+  RR_TRY(provide(edit, existing ? existing->name : ".rela" RR_CUBIN_DATA,
                  (Elf64_Shdr){.sh_type = SHT_RELA,
                               .sh_flags = SHF_INFO_LINK,
                               .sh_link = (Elf64_Word)symbol_table,
@@ -90,7 +91,8 @@ static rr_status add_table(editor *edit, size_t symbol_table, const size_t *symb
     bool is_variable = rr_cubin_is_variable(&edit->cubin->symbols.items[symbols[i]]);
     Elf64_Rela entry = {.r_offset = position + i * WORD,
                         .r_info = ELF64_R_INFO(symbols[i], is_variable ? R_CUDA_G64 : R_CUDA_64)};
-    RR_TRY(extend(edit, relocations, &entry, sizeof entry));
+    RR_TRY(extend(edit, relocations, &entry,
+                  rr_cubin_relocation_size(&edit->sections.items[relocations])));
   }
   return RR_OK;
 }

@@ -95,12 +95,18 @@ static const rr_elf_symbol *variable_at(const rr_elf *cubin, uint64_t position) 
   return NULL;
 }
 
+const rr_elf_section *rr_cubin_data_relocations(const rr_elf *cubin) {
+  const rr_elf_section *section = rr_elf_find_section(cubin, ".rel" RR_CUBIN_DATA);
+  return section ? section : rr_elf_find_section(cubin, ".rela" RR_CUBIN_DATA);
+}
+
 const rr_elf_symbol *rr_cubin_find_slot(const rr_elf *cubin, const rr_elf_symbol *function,
                                         uint64_t *offset) {
-  const rr_elf_section *section = rr_elf_find_section(cubin, RR_CUBIN_DATA_RELOCATIONS);
+  const rr_elf_section *section = rr_cubin_data_relocations(cubin);
+  size_t size = section ? rr_cubin_relocation_size(&section->header) : 0;
   uint64_t wanted = ELF64_R_INFO(function - cubin->symbols.items, R_CUDA_64);
-  Elf64_Rela entry;
-  for (uint64_t at = 0; read_at(section, at, &entry, sizeof entry); at += sizeof entry) {
+  Elf64_Rela entry = {0};
+  for (uint64_t at = 0; read_at(section, at, &entry, size); at += size) {
     if (entry.r_info != wanted || entry.r_addend != 0)
       continue;
     const rr_elf_symbol *variable = variable_at(cubin, entry.r_offset);

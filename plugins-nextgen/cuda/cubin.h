@@ -5,7 +5,6 @@
 #include "plugins-nextgen/common/elf_file.h"
 
 #define RR_CUBIN_DATA ".nv.global.init"
-#define RR_CUBIN_DATA_RELOCATIONS ".rela" RR_CUBIN_DATA
 
 enum { R_CUDA_64 = 2, R_CUDA_G64 = 4 }; /* a function's address; a variable's generic one */
 
@@ -28,6 +27,13 @@ bool rr_cubin_is_variable(const rr_elf_symbol *symbol);
 bool rr_cubin_is_constant(const rr_elf_symbol *symbol);
 /* A function whose address is taken, and differs from run to run. */
 bool rr_cubin_is_moving_function(const rr_elf *cubin, const rr_elf_symbol *symbol);
+
+/* Those of the variables' initial values, or NULL. Before sm_90 they have no addends. */
+const rr_elf_section *rr_cubin_data_relocations(const rr_elf *cubin);
+
+static inline size_t rr_cubin_relocation_size(const Elf64_Shdr *section) {
+  return section->sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
+}
 
 /* Finds a variable that is initialised with the address of `function`, `offset` bytes in. */
 const rr_elf_symbol *rr_cubin_find_slot(const rr_elf *cubin, const rr_elf_symbol *function,

@@ -98,7 +98,6 @@ rr_status rr_cuda_map(rr_device *device, rr_address address, uint64_t size) {
 rr_status rr_cuda_unmap(rr_device *device, rr_address address, uint64_t size) {
   RR_CUDA_ENTER(device);
   rr_cuda_device *cuda = rr_cuda_device_of(device);
-  rr_cuda_forget_heap(address, size);
   pthread_mutex_lock(&cuda->lock);
   rr_status status = RR_CUDA(cuMemUnmap, address, size);
   rr_interval *mapping = find_mapping(cuda, address);
@@ -118,8 +117,9 @@ rr_status rr_cuda_allocate(rr_device *device, uint64_t size, rr_address hint, rr
 }
 
 void rr_cuda_release(rr_device *device, rr_address address, uint64_t size) {
+  (void)size;
   RR_CUDA_SCOPE(device);
-  rr_cuda_forget_heap(address, size);
+  rr_cuda_forget_heap(address);
   if (scope.status == RR_OK)
     (void)RR_CUDA_RAW(cuMemFree_v2, address);
 }

@@ -20,6 +20,7 @@ const rr_device_ops rr_cuda_ops = {
     .pin = rr_cuda_pin,
     .unpin = rr_cuda_unpin,
     .describe_heap = rr_cuda_describe_heap,
+    .checker_needs_allocations = rr_cuda_has_checker,
     .create_queue = rr_cuda_create_queue,
     .destroy_queue = rr_cuda_destroy_queue,
     .download = rr_cuda_download,

@@ -4,6 +4,7 @@
 #include "plugins-nextgen/cuda/nvtx.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 enum { CORE_SLOTS = 32 }; /* more than any of NVTX's modules has */
 
@@ -55,7 +56,8 @@ static void attach_tool(void) {
                                           .segmentsCount = 1,
                                           .segments = &segment};
   const char *path = getenv("NVTX_INJECTION64_PATH");
-  void *tool = path ? dlopen(path, RTLD_LAZY) : NULL;
+  /* Profilers attach this way too, and what they measure must stay as it was recorded. */
+  void *tool = path && strstr(path, "sanitizer") ? dlopen(path, RTLD_LAZY) : NULL;
   if (!tool)
     return;
   int (*start_core)(const void *(*)(uint32_t)) = rr_real_dlsym(tool, "InitializeInjectionNvtx2");
@@ -106,12 +108,17 @@ static void register_region(void *heap, rr_interval region) {
   call(NVTX3EXT_CBID_nvtxMemRegionsRegister, &batch);
 }
 
+bool rr_cuda_has_checker(rr_device *device) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  (void)device;
+  pthread_once(&once, attach_tool);
+  return has_tool;
+}
+
 void rr_cuda_describe_heap(rr_device *device, rr_address address, uint64_t size,
                            const rr_interval *ranges, size_t count) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   RR_CUDA_SCOPE(device);
-  pthread_once(&once, attach_tool);
-  if (scope.status != RR_OK || !has_tool)
+  if (scope.status != RR_OK || !rr_cuda_has_checker(device))
     return;
   void *heap = register_heap((rr_interval){address, address + size - 1});
   for (size_t i = 0; i < count; i++)
@@ -121,10 +128,10 @@ void rr_cuda_describe_heap(rr_device *device, rr_address address, uint64_t size,
   pthread_mutex_unlock(&lock);
 }
 
-void rr_cuda_forget_heap(rr_address address, uint64_t size) {
+void rr_cuda_forget_heap(rr_address address) {
   pthread_mutex_lock(&lock);
   for (size_t i = heaps.count; i-- > 0;) {
-    if (heaps.items[i].address - address < size) {
+    if (heaps.items[i].address == address) {
       call(NVTX3EXT_CBID_nvtxMemHeapUnregister, heaps.items[i].handle);
       heaps.items[i] = heaps.items[--heaps.count];
     }

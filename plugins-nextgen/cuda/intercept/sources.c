@@ -33,6 +33,17 @@ typedef struct handle_entry {
 /* Launches only read. All else writes, and is rare. */
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static void *handles; /* a tree of handle_entry */
+static atomic_uint_fast64_t erasures;
+
+/* What a thread has looked up lately, so that most launches take no lock. */
+typedef struct recent_kernel {
+  CUfunction function;
+  rr_cuda_kernel *kernel;
+  uint64_t erasures; /* any later one may have freed the kernel */
+} recent_kernel;
+
+enum { RECENT_BITS = 4 };
+static _Thread_local recent_kernel recent_kernels[1 << RECENT_BITS];
 
 static handle_entry *find(const void *handle) {
   rr_address key = rr_address_of(handle);
@@ -41,6 +52,7 @@ static handle_entry *find(const void *handle) {
 }
 
 static void erase(handle_entry *entry) {
+  erasures++;
   tdelete(entry, &handles, rr_compare_keys);
   free(entry->name);
   free(entry);
@@ -240,7 +252,7 @@ static rr_status resolve(rr_cuda_device *device, CUfunction function, rr_cuda_ke
   return RR_OK;
 }
 
-rr_status rr_cuda_kernel_of(rr_cuda_device *device, CUfunction function, rr_cuda_kernel **kernel) {
+static rr_status look_up(rr_cuda_device *device, CUfunction function, rr_cuda_kernel **kernel) {
   pthread_rwlock_rdlock(&lock);
   const handle_entry *entry = find(function);
   *kernel = entry ? entry->kernel : NULL;
@@ -251,4 +263,16 @@ rr_status rr_cuda_kernel_of(rr_cuda_device *device, CUfunction function, rr_cuda
   rr_status status = resolve(device, function, kernel);
   pthread_rwlock_unlock(&lock);
   return status;
+}
+
+rr_status rr_cuda_kernel_of(rr_cuda_device *device, CUfunction function, rr_cuda_kernel **kernel) {
+  uint64_t hash = rr_address_of(function) * UINT64_C(0x9e3779b97f4a7c15), now = erasures;
+  recent_kernel *recent = &recent_kernels[hash >> (64 - RECENT_BITS)];
+  *kernel = recent->kernel;
+  if (*kernel && recent->function == function && recent->erasures == now &&
+      (*kernel)->base.image->device == &device->base)
+    return RR_OK;
+  RR_TRY(look_up(device, function, kernel));
+  *recent = (recent_kernel){function, *kernel, now};
+  return RR_OK;
 }
