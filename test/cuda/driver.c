@@ -13,6 +13,7 @@ enum { TEAMS = 4, THREADS = 64, COUNT = TEAMS * THREADS, BYTES = COUNT * sizeof(
 enum { FACTOR = 3, FIRST = 5, EXTRA = 70, ADDED = FIRST + EXTRA };
 
 static CUcontext context;
+static CUmodule module;
 static CUfunction kernel;
 static char first = FIRST;
 static scale_job job = {.extra[SCALE_EXTRAS - 1] = EXTRA};
@@ -35,7 +36,6 @@ static const char *code_path(void) {
 }
 
 static void load(void) {
-  CUmodule module;
   CUdeviceptr factor;
   OK(cuModuleLoad(&module, code_path()));
   OK(cuModuleGetFunction(&kernel, module, "scale"));
@@ -330,6 +330,31 @@ static void overrun(void) {
   OK(cuCtxSynchronize());
 }
 
+/* The way an MPI library shares a buffer: the handle of its range, and an offset. */
+static void export_range(void) {
+  start();
+  allocate(BYTES);
+  CUdeviceptr values = allocate(BYTES), base;
+  size_t size;
+  CUipcMemHandle handle;
+  OK(cuMemGetAddressRange(&base, &size, values));
+  OK(cuIpcGetMemHandle(&handle, base));
+  printf("%s, %s\n", base == values ? "no offset" : "an offset",
+         strncmp(handle.reserved, "omp-rr", 6) ? "the driver's handle" : "a ticket");
+}
+
+/* The second module may get the handles of the first. */
+static void reloaded(void) {
+  start();
+  fill(allocate(BYTES));
+  for (int round = 1; round <= 3; round++) {
+    load();
+    launch(NULL);
+    expect_scaled(round);
+    OK(cuModuleUnload(module));
+  }
+}
+
 static void export(void) {
   CUipcMemHandle handle;
   printf("cuIpcGetMemHandle gives %d\n", cuIpcGetMemHandle(&handle, set_up()));
@@ -375,4 +400,5 @@ static void share(void) {
 MAIN(CASE(linked), CASE(launch_forms), CASE(cooperative), CASE(cluster), CASE(looked_up),
      CASE(pitched), CASE(stream_ordered), CASE(freed_early), CASE(queries),
      CASE(synchronous_copies), CASE(graph), CASE(mapped_by_itself), CASE(reset), CASE(own_context),
-     CASE(peer), CASE(overrun), CASE(export), CASE(import), CASE(share))
+     CASE(peer), CASE(overrun), CASE(export_range), CASE(reloaded), CASE(export), CASE(import),
+     CASE(share))
