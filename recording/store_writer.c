@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -71,9 +72,12 @@ static void choose_name(rr_store_writer *writer) {
 
 static rr_status prepare_directory(rr_store_writer *writer, const char *directory) {
   RR_TRY(rr_make_directory(directory));
-  writer->directory = realpath(directory, NULL); /* the program may change its own */
-  if (!writer->directory)
+  /* The program may change its own directory. A buffer, since a sanitizer that was loaded late
+   * calls the C library's oldest realpath, which allocates none. */
+  char absolute[PATH_MAX];
+  if (!realpath(directory, absolute))
     return RR_FAIL(RR_ERR_IO, "cannot use the directory %s: %s", directory, strerror(errno));
+  RR_TRY(rr_copy_text(&writer->directory, absolute));
   char *path = rr_format("%s/" RR_STORE_FOLDER, writer->directory);
   rr_status status = path ? rr_make_directory(path) : RR_ERR_NO_MEMORY;
   free(path);
