@@ -287,7 +287,7 @@ rr_status rr_tuning_load(const char *path, rr_tuning *tuning) {
 }
 
 void rr_tuning_clear(rr_tuning *tuning) {
-  RR_EACH(entry, tuning) {
+  RR_EACH (entry, tuning) {
     free(entry->kernel);
   }
   RR_CLEAR(tuning);

@@ -159,7 +159,7 @@ rr_status rr_profile_collect(const char *directory, rr_profile_visitor visit, vo
 }
 
 void rr_profile_clear(rr_profile *profile) {
-  RR_EACH(kernel, &profile->kernels) {
+  RR_EACH (kernel, &profile->kernels) {
     free(kernel->name);
     free(kernel->function);
     free(kernel->file);

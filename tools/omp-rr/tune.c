@@ -61,8 +61,8 @@ static rr_status check_output(const char *path, const rr_groups *groups) {
   }
   if (S_ISDIR(output.st_mode))
     return RR_FAIL(RR_ERR_INVALID, "%s is a directory; name a file", path);
-  RR_EACH(group, groups) {
-    RR_EACH(member, &group->members) {
+  RR_EACH (group, groups) {
+    RR_EACH (member, &group->members) {
       if (stat(member->path, &launch) == 0 && launch.st_dev == output.st_dev &&
           launch.st_ino == output.st_ino)
         return RR_FAIL(RR_ERR_INVALID, "%s is a recorded launch; name another file", path);

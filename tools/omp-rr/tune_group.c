@@ -35,7 +35,7 @@ static rr_status add_member(rr_group *group, const char *path, const rr_launch *
                       .trip_count = launch->trip_count,
                       .time_ns = launch->time_ns,
                       .geometry = launch->geometry};
-  RR_EACH(other, &group->members) {
+  RR_EACH (other, &group->members) {
     if (other->identity == member.identity) /* named twice */
       return RR_OK;
   }
@@ -53,7 +53,7 @@ static rr_status add_launch(rr_groups *groups, const char *path, const rr_record
                     .teams_limits = launch->teams_limits,
                     .threads_limits = launch->threads_limits};
   RR_TRY(hash_image(recording, &fresh.image));
-  RR_EACH(group, groups) {
+  RR_EACH (group, groups) {
     if (!rr_group_runs(group, launch->kernel, &fresh.image))
       continue;
     if (admits(group, launch, per_trip_count))
@@ -106,7 +106,7 @@ rr_status rr_groups_find(char *const *operands, bool per_trip_count, bool warns,
   if (!groups->count)
     return RR_FAIL(RR_ERR_INVALID,
                    "%s holds no launch with its output; make one with omp-rr record", operands[0]);
-  RR_EACH(group, groups) {
+  RR_EACH (group, groups) {
     RR_SORT(&group->members, compare_members);
   }
   RR_SORT(groups, compare_groups);
@@ -114,8 +114,8 @@ rr_status rr_groups_find(char *const *operands, bool per_trip_count, bool warns,
 }
 
 void rr_groups_clear(rr_groups *groups) {
-  RR_EACH(group, groups) {
-    RR_EACH(member, &group->members) {
+  RR_EACH (group, groups) {
+    RR_EACH (member, &group->members) {
       free(member->path);
     }
     RR_CLEAR(&group->members);

@@ -102,7 +102,7 @@ static double speed_of(const rr_result *result, const rr_trial *trial) {
 
 static colour_scale scale_of(const rr_result *result) {
   colour_scale scale = {.slowest = 0.25, .fastest = 1.25};
-  RR_EACH(trial, &result->trials) {
+  RR_EACH (trial, &result->trials) {
     if (trial->outcome == RR_TRIAL_VERIFIED)
       scale.fastest = fmax(scale.fastest, speed_of(result, trial));
   }
@@ -146,7 +146,7 @@ static void write_cell(FILE *page, const rr_result *result, const colour_scale *
 /* The least count of teams, or of threads, above `last` among the trials; 0 if there is none. */
 static uint32_t next_count(const rr_trials *trials, bool of_teams, uint32_t last) {
   uint32_t next = 0;
-  RR_EACH(trial, trials) {
+  RR_EACH (trial, trials) {
     uint32_t count = of_teams ? trial->candidate.teams : trial->candidate.threads;
     if (count > last && (!next || count < next))
       next = count;

@@ -67,7 +67,7 @@ static json_t *timing_json(rr_candidate candidate, bool is_timed, uint64_t time_
 
 static json_t *trials_json(const rr_trials *trials) {
   json_t *array = json_array();
-  RR_EACH(trial, trials) {
+  RR_EACH (trial, trials) {
     json_t *item =
         timing_json(trial->candidate, trial->outcome == RR_TRIAL_VERIFIED, trial->time_ns);
     json_object_set_new(item, "outcome", json_string(rr_trial_outcome_names[trial->outcome]));
@@ -78,7 +78,7 @@ static json_t *trials_json(const rr_trials *trials) {
 
 static json_t *members_json(const rr_group *group) {
   json_t *array = json_array();
-  RR_EACH(member, &group->members) {
+  RR_EACH (member, &group->members) {
     json_array_append_new(array, json_pack("{so so}", "path", rr_json_text(member->path),
                                            "trip_count", rr_json_u64(member->trip_count)));
   }
@@ -143,7 +143,7 @@ static bool is_written(const rr_tune_report *report, const rr_result *result,
     if (rr_finding_of(other) != rr_finding_of(result) ||
         !rr_group_runs(other->group, result->group->kernel, &result->group->image))
       continue;
-    RR_EACH(earlier, &other->group->members) {
+    RR_EACH (earlier, &other->group->members) {
       if (earlier == member)
         return false;
       if (earlier->trip_count == member->trip_count)
@@ -161,7 +161,7 @@ static void write_sections(const rr_tune_report *report, const rr_result *result
                            .any_trip_count =
                                verdict->is_claimed && rr_suits_any_trip_count(result)};
   memcpy(entry.architecture, result->summary.subject.architecture, sizeof entry.architecture);
-  RR_EACH(member, &result->group->members) {
+  RR_EACH (member, &result->group->members) {
     if (is_written(report, result, member))
       continue;
     entry.trip_count = member->trip_count;
