@@ -59,7 +59,7 @@ typedef struct rr_argument {
   rr_argument_kind kind;
   rr_type type;         /* of a value, or of a pointer's elements */
   rr_address anchor;    /* a pointer's first mapped byte */
-  uint64_t mapped_size; /* bytes mapped from the anchor on; 0 if the clause gave none */
+  uint64_t mapped_size; /* bytes mapped from the anchor on, or defined in a value; 0 if unknown */
   char *name;           /* NULL without -g */
 } rr_argument;
 

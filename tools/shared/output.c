@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,19 +53,24 @@ char *rr_printable(const char *text) {
   return copy;
 }
 
-void rr_print_line(FILE *stream, const char *format, ...) {
+char *rr_format_printable(const char *format, va_list arguments) {
   char *text;
+  if (vasprintf(&text, format, arguments) < 0)
+    return NULL;
+  char *safe = rr_printable(text);
+  free(text);
+  return safe;
+}
+
+void rr_print_line(FILE *stream, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  if (vasprintf(&text, format, arguments) < 0)
-    text = NULL;
+  char *safe = rr_format_printable(format, arguments);
   va_end(arguments);
-  char *safe = text ? rr_printable(text) : NULL;
   if (stream == stderr)
     fflush(stdout); /* keeps the order where both go to one file */
   fprintf(stream, "%s\n", safe ? safe : "(the host is out of memory)");
   free(safe);
-  free(text);
 }
 
 void rr_print_error(void) {

@@ -6,10 +6,12 @@
 #include "recording/base/text.h"
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 /* A copy that is safe on a terminal and valid UTF-8. The caller frees it; NULL without memory. */
 char *rr_printable(const char *text);
+char *rr_format_printable(const char *format, va_list arguments);
 /* Prints one line in one write, and adds the newline. */
 void rr_print_line(FILE *stream, const char *format, ...) RR_PRINTF(2);
 

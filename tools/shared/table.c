@@ -5,14 +5,10 @@
 #include <stdarg.h>
 
 void rr_table_cell(rr_table *table, const char *format, ...) {
-  char *text;
   va_list arguments;
   va_start(arguments, format);
-  if (vasprintf(&text, format, arguments) < 0)
-    text = NULL;
+  char *cell = rr_format_printable(format, arguments);
   va_end(arguments);
-  char *cell = text ? rr_printable(text) : NULL;
-  free(text);
   if (!cell || RR_PUSH(&table->cells, cell) != RR_OK) {
     free(cell);
     table->lacks_memory = true;
