@@ -112,7 +112,7 @@ static void help_holds_the_tables(void) {
                    "  --verify                Compare.\n"
                    "  --num-teams N           Teams.\n"
                    "  -o, --output FILE       Where to.\n"
-                   "  -h, --help              Print this help.\n"
+                   "  -h, --help              Print this help; with =man, as a manual page.\n"
                    "  --version               Print the version.\n\n"
                    "Examples:\n  try it\n      Tries.\n");
 }
