@@ -89,6 +89,8 @@ struct rr_device_ops {
   /* Lets the device reach whole pages of the host, at *address. */
   rr_status (*pin)(rr_device *device, void *host, uint64_t size, rr_address *address);
   void (*unpin)(rr_device *device, void *host, uint64_t size);
+  /* Optional, for a driver that may give each device its own address for pinned memory. */
+  rr_status (*locate_pinned)(rr_device *device, void *host, rr_address *address);
   /* Optional. Tells a memory checker that, of [address, address + size), only `ranges` exist. They
    * are at their addresses in this process. */
   void (*describe_heap)(rr_device *device, rr_address address, uint64_t size,

@@ -28,6 +28,7 @@
   X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                     \
   X(cuStreamCreate, CUstream *, unsigned)                                                          \
   X(cuStreamDestroy_v2, CUstream)                                                                  \
+  X(cuStreamGetCtx, CUstream, CUcontext *)                                                         \
   X(cuStreamQuery, CUstream)                                                                       \
   X(cuStreamSynchronize, CUstream)                                                                 \
   X(cuEventCreate, CUevent *, unsigned)                                                            \

@@ -138,15 +138,21 @@ rr_status rr_cuda_free_memory(rr_device *device, uint64_t *bytes) {
   return RR_CUDA(cuMemGetInfo_v2, bytes, &total);
 }
 
+rr_status rr_cuda_locate_pinned(rr_device *device, void *host, rr_address *address) {
+  RR_CUDA_ENTER(device);
+  CUdeviceptr pinned = 0;
+  RR_TRY(RR_CUDA(cuMemHostGetDevicePointer_v2, &pinned, host, 0));
+  *address = pinned;
+  return RR_OK;
+}
+
 rr_status rr_cuda_pin(rr_device *device, void *host, uint64_t size, rr_address *address) {
   RR_CUDA_ENTER(device);
   RR_TRY(RR_CUDA(cuMemHostRegister_v2, host, size,
                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
-  CUdeviceptr pinned = 0;
-  rr_status status = RR_CUDA(cuMemHostGetDevicePointer_v2, &pinned, host, 0);
+  rr_status status = rr_cuda_locate_pinned(device, host, address);
   if (status != RR_OK)
     rr_cuda.cuMemHostUnregister(host);
-  *address = pinned;
   return status;
 }
 

@@ -18,6 +18,7 @@ rr_status rr_cuda_allocate(rr_device *device, uint64_t size, rr_address hint, rr
 void rr_cuda_release(rr_device *device, rr_address address, uint64_t size);
 rr_status rr_cuda_allocate_managed(rr_device *device, uint64_t size, rr_address *address);
 rr_status rr_cuda_free_memory(rr_device *device, uint64_t *bytes);
+rr_status rr_cuda_locate_pinned(rr_device *device, void *host, rr_address *address);
 rr_status rr_cuda_pin(rr_device *device, void *host, uint64_t size, rr_address *address);
 void rr_cuda_unpin(rr_device *device, void *host, uint64_t size);
 

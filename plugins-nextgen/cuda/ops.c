@@ -19,6 +19,7 @@ const rr_device_ops rr_cuda_ops = {
     .free_memory = rr_cuda_free_memory,
     .pin = rr_cuda_pin,
     .unpin = rr_cuda_unpin,
+    .locate_pinned = rr_cuda_locate_pinned,
     .describe_heap = rr_cuda_describe_heap,
     .checker_needs_allocations = rr_cuda_has_checker,
     .create_queue = rr_cuda_create_queue,

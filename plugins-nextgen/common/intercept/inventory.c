@@ -129,12 +129,16 @@ static bool is_readable(const shared_range *range) {
          msync(rr_pointer(page), range->host_address + range->size - page, MS_ASYNC) == 0;
 }
 
-static rr_status list_shared(const rr_device *device, rr_ranges *ranges) {
+static rr_status list_shared(rr_device *device, rr_ranges *ranges) {
   RR_EACH (range, &shared) {
     if (range->ops != device->ops || !is_readable(range))
       continue;
-    RR_TRY(add_range(ranges, range->kind, range->device_address, range->size));
-    if (range->host_address != range->device_address)
+    rr_address address = range->device_address;
+    if (address != range->host_address && device->ops->locate_pinned &&
+        device->ops->locate_pinned(device, rr_pointer(range->host_address), &address) != RR_OK)
+      continue; /* it was pinned for another device only */
+    RR_TRY(add_range(ranges, range->kind, address, range->size));
+    if (range->host_address != address)
       ranges->items[ranges->count - 1].host_address = range->host_address;
   }
   return RR_OK;

@@ -150,7 +150,7 @@ static rr_cuda_kernel *kernel_for_launch(CUfunction function) {
   return status == RR_OK ? kernel : NULL;
 }
 
-static CUresult launch(cuda_request *request) {
+static CUresult launch_in_current_context(cuda_request *request) {
   rr_cuda_kernel *kernel = kernel_for_launch(request->function);
   if (!kernel)
     return pass_on(request);
@@ -167,6 +167,18 @@ static CUresult launch(cuda_request *request) {
     rr_recorder_note_gap("device-malloc", "memory that %s allocates with malloc on the device",
                          kernel->base.name);
   return request->result;
+}
+
+/* A kernel runs in its stream's context, and LLVM launches without making that one current. */
+static CUresult launch(cuda_request *request) {
+  CUcontext current = NULL, own = NULL;
+  if (!rr_current_call || rr_cuda.cuCtxGetCurrent(&current) != CUDA_SUCCESS ||
+      rr_cuda.cuStreamGetCtx(request->config.hStream, &own) != CUDA_SUCCESS || own == current ||
+      rr_cuda.cuCtxSetCurrent(own) != CUDA_SUCCESS)
+    return launch_in_current_context(request);
+  CUresult result = launch_in_current_context(request);
+  rr_cuda.cuCtxSetCurrent(current);
+  return result;
 }
 
 CUresult rr_hook_cuLaunchKernel(CUfunction function, unsigned teams_x, unsigned teams_y,
