@@ -13,6 +13,14 @@ list(GET RR_LLVM_VERSIONS 0 oldest_llvm)
 list(GET RR_LLVM_VERSIONS -1 newest_llvm)
 set(llvm_root "/usr/lib/llvm-${oldest_llvm}")
 
+# A sanitizer's runtime must come before the C library, also in a program built without it.
+set(sanitizer_runtime "")
+if(RR_SANITIZE MATCHES "(^|,)(a)ddress|(^|,)(t)hread")
+  execute_process(
+    COMMAND "${CMAKE_C_COMPILER}" -print-file-name=lib${CMAKE_MATCH_2}${CMAKE_MATCH_4}san.so
+    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
 include(programs/Programs.cmake)
 include(Suites.cmake)
 

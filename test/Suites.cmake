@@ -12,14 +12,6 @@ main()
 file(CHMOD "${CMAKE_CURRENT_BINARY_DIR}/lit" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/results")
 
-# A sanitizer's runtime must be the first library of a program that was built without it.
-set(sanitizer_runtime "")
-if(RR_SANITIZE MATCHES "(^|,)(a)ddress|(^|,)(t)hread")
-  execute_process(
-    COMMAND "${CMAKE_C_COMPILER}" -print-file-name=lib${CMAKE_MATCH_2}${CMAKE_MATCH_4}san.so
-    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-endif()
-
 # rr_add_lit_test(<name> <label> <argument of lit>...)
 function(rr_add_lit_test name label)
   add_test(NAME lit-${name} COMMAND "${CMAKE_CURRENT_BINARY_DIR}/lit" -sv --no-progress-bar

@@ -4,8 +4,12 @@
 #include "kernel_arguments.h"
 #include "program.h"
 
+#define KERNEL "__omp_offloading_0_0_block_l1"
+
 #pragma omp begin declare target
-__attribute__((visibility("protected"))) void __omp_offloading_0_0_block_l1(uintptr_t *arguments) {
+void add_to_cell(uintptr_t *arguments) {
+  /* The compiler exports none but its own kernels from an image. */
+  __asm__(".globl " KERNEL "\n.set " KERNEL ", add_to_cell");
   *(long *)arguments[0] += (long)arguments[1];
 }
 #pragma omp end declare target
@@ -17,7 +21,7 @@ static char region;
 __attribute__((used, section("omp_offloading_entries"), aligned(1))) static const struct {
   const void *address, *name;
   uint64_t size, flags;
-} entry = {.address = &region, .name = "__omp_offloading_0_0_block_l1"};
+} entry = {.address = &region, .name = KERNEL};
 #else
 __attribute__((used, section("llvm_offload_entries"), aligned(8))) static const struct {
   uint64_t zero;
@@ -25,7 +29,7 @@ __attribute__((used, section("llvm_offload_entries"), aligned(8))) static const 
   uint32_t flags;
   const void *address, *name;
   uint64_t size, data, auxiliary;
-} entry = {.version = 1, .kind = 1, .address = &region, .name = "__omp_offloading_0_0_block_l1"};
+} entry = {.version = 1, .kind = 1, .address = &region, .name = KERNEL};
 #endif
 
 target_kernel __tgt_target_kernel;

@@ -74,7 +74,7 @@ static rr_status make_room(size_t size) {
 static void commit(rr_log_kind kind, size_t size) {
   rr_log_head *head = (rr_log_head *)state.cursor;
   head->size = (uint16_t)rr_round_up(size, 8);
-  atomic_thread_fence(memory_order_release);
+  atomic_signal_fence(memory_order_release);
   head->kind = (uint16_t)kind;
   state.cursor += head->size;
   state.room -= head->size;
