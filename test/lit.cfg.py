@@ -70,7 +70,10 @@ environment["OMP_RR_TEST_KILLS"] = lit_config.params.get("kills", "200" if is_lo
 if is_long:
     environment["OMP_RR_TEST_LONG"] = "1"
 if config.sanitizers:
-    environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:detect_leaks=0:exitcode=99"
+    # The stock runtime leaks, and some programs crash on purpose.
+    environment["ASAN_OPTIONS"] = (
+        "verify_asan_link_order=0:detect_leaks=0:handle_segv=0:exitcode=99"
+    )
     environment["UBSAN_OPTIONS"] = "print_stacktrace=1:exitcode=99"
     environment["TSAN_OPTIONS"] = "ignore_noninstrumented_modules=1:exitcode=99"
     features.add("sanitized")
