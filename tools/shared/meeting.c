@@ -59,12 +59,12 @@ uint64_t rr_job_identity(void) {
 
 static uint64_t meeting_identity(void) {
   uint64_t parts[] = {rr_job_identity(), 0, getuid()};
-  FILE *command = fopen("/proc/self/cmdline", "re");
-  if (command) {
+  int command = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  if (command >= 0) {
     char piece[4096];
-    for (size_t size; (size = fread(piece, 1, sizeof piece, command)) > 0;)
-      parts[1] = parts[1] * 31 + rr_hash_bytes(piece, size).low;
-    (void)fclose(command);
+    for (ssize_t size; (size = read(command, piece, sizeof piece)) > 0;)
+      parts[1] = parts[1] * 31 + rr_hash_bytes(piece, (size_t)size).low;
+    close(command);
   }
   return rr_hash_bytes(parts, sizeof parts).low;
 }
