@@ -13,6 +13,7 @@ typedef struct rr_amdgpu_device {
   hsa_agent_t agent;
   const rr_amdgpu_pool *pool; /* its coarse-grained memory */
   uint64_t shared_size;       /* of a team's shared memory */
+  bool reserves_host_memory;  /* a reservation costs as much of it as it is large */
 
   pthread_mutex_t lock; /* over the rest, which is made at first use */
   rr_ring *ring;
@@ -27,6 +28,7 @@ static inline rr_amdgpu_device *rr_amdgpu_device_of(rr_device *device) {
 rr_status rr_amdgpu_own_ring(rr_device *device, rr_ring **ring);
 
 /* memory.c */
+rr_status rr_amdgpu_probe_virtual_memory(rr_amdgpu_device *device);
 rr_status rr_amdgpu_reserve(rr_device *device, rr_address address, uint64_t size);
 void rr_amdgpu_unreserve(rr_device *device, rr_address address, uint64_t size);
 rr_status rr_amdgpu_map(rr_device *device, rr_address address, uint64_t size);

@@ -138,6 +138,13 @@ static const char *processor_of(const char *target) {
   return separator ? separator + 2 : "another GPU";
 }
 
+/* XNACK is a mode of the process, though the runtime treats it as part of the architecture. */
+static const char *xnack_advice(const char *wanted, const char *found) {
+  if (strstr(wanted, "xnack+") && strstr(found, "xnack-"))
+    return "set HSA_XNACK=1, or ";
+  return strstr(wanted, "xnack-") && strstr(found, "xnack+") ? "set HSA_XNACK=0, or " : "";
+}
+
 static rr_status refuse_architecture(const rr_amdgpu_image *image) {
   char target[256] = "";
   hsa_isa_t isa = {0};
@@ -148,9 +155,10 @@ static rr_status refuse_architecture(const rr_amdgpu_image *image) {
   if (length < sizeof target)
     RR_TRY(RR_HSA(hsa_isa_get_info_alt, isa, HSA_ISA_INFO_NAME, target));
   return RR_FAIL(RR_ERR_UNSUPPORTED,
-                 "the image was built for %s, and this device is %s; use a GPU of that "
+                 "the image was built for %s, and this device is %s; %suse a GPU of that "
                  "architecture, or a build for this one with --image",
-                 processor_of(image->metadata.target), processor_of(target));
+                 processor_of(image->metadata.target), processor_of(target),
+                 xnack_advice(image->metadata.target, target));
 }
 
 /* With the profile and rounding mode that LLVM gives. */

@@ -45,7 +45,7 @@ static rr_status read_memory(rr_amdgpu_device *device) {
                    device->base.name);
   device->shared_size = shared->size;
   device->base.granule = GRANULE;
-  device->base.has_virtual_memory = rr_hsa_has_virtual_memory();
+  RR_TRY(rr_amdgpu_probe_virtual_memory(device));
   return RR_HSA(hsa_amd_memory_pool_get_info, device->pool->handle,
                 HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALIGNMENT, &device->base.alignment);
 }
@@ -105,6 +105,7 @@ const rr_device_ops rr_amdgpu_ops = {
     .name = "amdgpu",
     .triple = "amdgcn",
     .elf_machine = EM_AMDGPU,
+    .loses_unmapped_pins = true,
     .open = amdgpu_open,
     .reserve = rr_amdgpu_reserve,
     .unreserve = rr_amdgpu_unreserve,

@@ -1,10 +1,39 @@
 /* Device memory, with and without virtual memory management, and pinned host memory. */
 #include "plugins-nextgen/amdgpu/amdgpu.h"
+#include "plugins-nextgen/common/pages.h"
 #include "recording/base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
+
+/* ROCm 6.3 makes a reservation by allocating host memory for all of it, and later releases take
+ * addresses only. No version number tells which, but only the first kind can be read. */
+rr_status rr_amdgpu_probe_virtual_memory(rr_amdgpu_device *device) {
+  device->base.has_virtual_memory = rr_hsa_has_virtual_memory();
+  if (!device->base.has_virtual_memory)
+    return RR_OK;
+  void *page = NULL;
+  RR_TRY(RR_HSA(hsa_amd_vmem_address_reserve, &page, RR_PAGE_SIZE, 0, 0));
+  device->reserves_host_memory = access(page, F_OK) == 0 || errno != EFAULT;
+  rr_amdgpu_unreserve(&device->base, rr_address_of(page), RR_PAGE_SIZE);
+  return RR_OK;
+}
+
+/* A replay's reservation is about as large as its memory, which is a fair price for its address.
+ * A recorder's is not. */
+static bool is_affordable(const rr_amdgpu_device *device, uint64_t size) {
+  uint64_t host_size = (uint64_t)sysconf(_SC_PHYS_PAGES) * RR_PAGE_SIZE;
+  return !device->reserves_host_memory ||
+         size <= rr_min(device->pool->size + 2 * RR_RESERVATION_STEP, host_size / 2);
+}
 
 rr_status rr_amdgpu_reserve(rr_device *device, rr_address address, uint64_t size) {
+  if (!is_affordable(rr_amdgpu_device_of(device), size))
+    return RR_FAIL(RR_ERR_UNSUPPORTED,
+                   "this ROCm would take %s of host memory to reserve as many addresses: set "
+                   "LIBOMPTARGET_RECORD_ARENA=heuristic, or use a later ROCm",
+                   rr_size_text(size).text);
   void *found = NULL;
   RR_TRY(RR_HSA(hsa_amd_vmem_address_reserve, &found, size, address, 0));
   if (rr_address_of(found) == address)
@@ -20,14 +49,21 @@ void rr_amdgpu_unreserve(rr_device *device, rr_address address, uint64_t size) {
   (void)RR_HSA_RAW(hsa_amd_vmem_address_free, rr_pointer(address), size);
 }
 
-/* LLVM lets every GPU reach every allocation, and copies between devices rely on that. */
-static rr_status give_access(const rr_amdgpu_pool *pool, rr_address address, uint64_t size) {
+/* LLVM lets every GPU reach every allocation, and copies between devices rely on that. Where the
+ * host can address a pool's memory (large BARs, MI300A), programs and MPI libraries rely on that
+ * too. A replay does not, so a reservation's own host pages are left as they are. */
+static rr_status give_access(const rr_amdgpu_device *device, rr_address address, uint64_t size) {
   rr_amdgpu_agents users;
-  hsa_amd_memory_access_desc_t access[RR_AMDGPU_MAX_DEVICES];
-  RR_TRY(rr_amdgpu_pool_users(pool, &users));
-  for (uint32_t i = 0; i < users.count; i++)
-    access[i] = (hsa_amd_memory_access_desc_t){HSA_ACCESS_PERMISSION_RW, users.items[i]};
-  return RR_HSA(hsa_amd_vmem_set_access, rr_pointer(address), size, access, users.count);
+  bool host_may = false;
+  hsa_amd_memory_access_desc_t rights[RR_AMDGPU_MAX_DEVICES + 1];
+  RR_TRY(rr_amdgpu_pool_users(device->pool, &users));
+  RR_TRY(rr_amdgpu_may_access(rr_amdgpu.cpu, device->pool, &host_may));
+  uint32_t count = 0;
+  for (; count < users.count; count++)
+    rights[count] = (hsa_amd_memory_access_desc_t){HSA_ACCESS_PERMISSION_RW, users.items[count]};
+  if (host_may && !device->reserves_host_memory)
+    rights[count++] = (hsa_amd_memory_access_desc_t){HSA_ACCESS_PERMISSION_RW, rr_amdgpu.cpu};
+  return RR_HSA(hsa_amd_vmem_set_access, rr_pointer(address), size, rights, count);
 }
 
 rr_status rr_amdgpu_map(rr_device *device, rr_address address, uint64_t size) {
@@ -39,7 +75,7 @@ rr_status rr_amdgpu_map(rr_device *device, rr_address address, uint64_t size) {
   rr_status status = RR_HSA(hsa_amd_vmem_map, rr_pointer(address), size, 0, memory, 0);
   if (status != RR_OK)
     goto release_handle;
-  status = give_access(pool, address, size);
+  status = give_access(rr_amdgpu_device_of(device), address, size);
   if (status != RR_OK)
     rr_hsa()->hsa_amd_vmem_unmap(rr_pointer(address), size);
 release_handle: /* a mapping keeps its memory alive */
@@ -49,7 +85,10 @@ release_handle: /* a mapping keeps its memory alive */
 
 rr_status rr_amdgpu_unmap(rr_device *device, rr_address address, uint64_t size) {
   (void)device;
-  return RR_HSA(hsa_amd_vmem_unmap, rr_pointer(address), size);
+  RR_TRY(RR_HSA(hsa_amd_vmem_unmap, rr_pointer(address), size));
+  /* Taking the host's access away leaves a hole in the reservation, for any mmap to fall into. */
+  (void)rr_pages_claim(address, size, false);
+  return RR_OK;
 }
 
 static rr_status allocate_from(const rr_amdgpu_pool *pool, uint64_t size, rr_address *address) {

@@ -119,14 +119,21 @@ const rr_amdgpu_pool *rr_amdgpu_find_pool(int owner, uint32_t segment, uint32_t 
   return NULL;
 }
 
+rr_status rr_amdgpu_may_access(hsa_agent_t agent, const rr_amdgpu_pool *pool, bool *may) {
+  uint32_t access = 0;
+  RR_TRY(RR_HSA(hsa_amd_agent_memory_pool_get_info, agent, pool->handle,
+                HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access));
+  *may = access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  return RR_OK;
+}
+
 rr_status rr_amdgpu_pool_users(const rr_amdgpu_pool *pool, rr_amdgpu_agents *users) {
   users->count = 0;
   for (uint32_t i = 0; i < rr_amdgpu.gpus.count; i++) {
     hsa_agent_t gpu = rr_amdgpu.gpus.items[i];
-    uint32_t access;
-    RR_TRY(RR_HSA(hsa_amd_agent_memory_pool_get_info, gpu, pool->handle,
-                  HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access));
-    if (access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED)
+    bool may = false;
+    RR_TRY(rr_amdgpu_may_access(gpu, pool, &may));
+    if (may)
       users->items[users->count++] = gpu;
   }
   return RR_OK;

@@ -39,6 +39,7 @@ rr_status rr_amdgpu_start(void);
 int rr_amdgpu_ordinal_of(hsa_agent_t agent);
 /* The owner's first pool of a segment that has all of `flags`, as LLVM chooses; or NULL. */
 const rr_amdgpu_pool *rr_amdgpu_find_pool(int owner, uint32_t segment, uint32_t flags);
+rr_status rr_amdgpu_may_access(hsa_agent_t agent, const rr_amdgpu_pool *pool, bool *may);
 /* The GPUs that can be given access to the pool's memory. */
 rr_status rr_amdgpu_pool_users(const rr_amdgpu_pool *pool, rr_amdgpu_agents *users);
 /* Like rr_hsa_check, for a call that asked the pool for `size` bytes. */

@@ -48,6 +48,7 @@ rr_status rr_work_add_copy(hsa_signal_t completion, hsa_agent_t to, hsa_agent_t 
                 .signal = completion};
   pthread_mutex_lock(&lock);
   hsa_signal_value_t value = rr_hsa()->hsa_signal_load_scacquire(completion);
+  bool is_positive = value > 0;
   remove_matching(NULL, completion, value);
   /* Several copies may share a signal. */
   RR_EACH (item, &works) {
@@ -55,7 +56,8 @@ rr_status rr_work_add_copy(hsa_signal_t completion, hsa_agent_t to, hsa_agent_t 
       value = item->final_value;
   }
   added.serial = ++last_serial;
-  added.final_value = value - 1;
+  /* A program that counts the signal up before each copy brings it no lower than 0. */
+  added.final_value = value == 0 && is_positive ? 0 : value - 1;
   rr_status status = RR_PUSH(&works, added);
   pthread_mutex_unlock(&lock);
   return status;

@@ -68,12 +68,13 @@ struct rr_device_ops {
   /* The driver never reserves addresses that were in use when it started, free though they are now.
    */
   bool remembers_taken_addresses;
+  bool loses_unmapped_pins; /* pinned memory is gone once the program unmaps it */
 
   /* Starts the driver if nobody has. Call it through rr_device_open. */
   rr_status (*open)(int ordinal, rr_device **device);
 
   /* Reserves exactly [address, address + size), or fails with RR_ERR_TAKEN. Both are multiples of
-   * RR_RESERVATION_STEP. */
+   * RR_RESERVATION_STEP. RR_ERR_UNSUPPORTED if so many addresses would cost too much. */
   rr_status (*reserve)(rr_device *device, rr_address address, uint64_t size);
   void (*unreserve)(rr_device *device, rr_address address, uint64_t size);
   /* Backs a reserved range, a multiple of the granule. RR_ERR_NO_MEMORY if the device is full. */

@@ -176,7 +176,7 @@ static rr_status back_arena(rr_placement *placement, const rr_replay_options *op
   rr_status status = can_reserve ? reserve_window(placement, options->relocate) : RR_ERR_TAKEN;
   if (status == RR_OK)
     status = map_runs(placement);
-  else if (status == RR_ERR_TAKEN)
+  else if (status == RR_ERR_TAKEN || status == RR_ERR_UNSUPPORTED)
     status = win_arena(placement, options->relocate);
   if (status == RR_ERR_NO_MEMORY)
     rr_prefix_error("the launch's memory does not fit (--scope reachable records less)");

@@ -17,6 +17,7 @@ endfunction()
 file(GLOB hooks CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/plugins-nextgen/amdgpu/intercept/*.c")
 rr_add_hsa_test(strictness strictness_test.c)
 rr_add_hsa_test(device device_test.c rig.c)
+rr_add_hsa_test(large-bar large_bar_test.c rig.c)
 rr_add_hsa_test(proxy proxy_test.c rig.c stand_in.c ${hooks})
 rr_add_hsa_test(hooks hooks_test.c rig.c stand_in.c ${hooks})
 

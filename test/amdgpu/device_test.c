@@ -153,6 +153,17 @@ static void truncated_metadata_is_refused(void) {
   }
 }
 
+static void image_for_xnack_names_the_variable(void) {
+  enum { XNACK_ON = 0x300 };
+  static const char any[] = "amdgcn-amd-amdhsa--gfx90a", on[] = "amdgcn-amd--gfx90a:xnack+";
+  size_t size = rr_tasks_gfx90a_size;
+  Elf64_Ehdr *code = memcpy(shared_memory(size), rr_tasks_gfx90a, size);
+  code->e_flags |= XNACK_ON;
+  memcpy(memmem(code, size, any, sizeof any - 1), on, sizeof on - 1);
+  rr_image *image;
+  CHECK_FAILS(ops->load_image(device, code, size, NULL, &image), RR_ERR_UNSUPPORTED, "HSA_XNACK=1");
+}
+
 /* Last, since nothing runs after it. */
 static void memory_fault_is_a_status(void) {
   uint64_t nanoseconds;
@@ -171,5 +182,6 @@ int main(void) {
   RUN(impossible_launches_are_refused);
   RUN(launch_survives_the_way_through_a_packet);
   RUN(truncated_metadata_is_refused);
+  RUN(image_for_xnack_names_the_variable);
   RUN(memory_fault_is_a_status);
 }

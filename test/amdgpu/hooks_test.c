@@ -114,6 +114,56 @@ static void staging_buffers_are_not_captured(void) {
   rr_current_call = NULL;
 }
 
+/* The simulator makes a memory fault of it if either GPU has no mapping. */
+static void read_on_both_gpus(rr_address address) {
+  for (int ordinal = 0; ordinal < 2; ordinal++) {
+    rr_device *device = open_gpu(ordinal);
+    rr_queue *queue;
+    CHECK_OK(device->ops->create_queue(device, &queue));
+    CHECK_OK(device->ops->run_task(device, queue, RR_TASK_COPY,
+                                   copy_task(shared_memory(8), rr_pointer(address)), 1));
+    CHECK_OK(device->ops->wait(device, queue));
+    device->ops->destroy_queue(device, queue);
+  }
+}
+
+static void every_gpu_can_read_whatever_is_captured(void) {
+  rr_current_call = &(rr_call){.wants_host_visible = true};
+  char *buffer = allocate(rr_amdgpu.host_pool, 64);
+  rr_current_call = NULL;
+  read_on_both_gpus(rr_address_of(buffer));
+  CHECK_HSA(hsa_amd_agents_allow_access(1, &gpu->agent, NULL, buffer));
+  read_on_both_gpus(rr_address_of(buffer));
+  CHECK_HSA(hsa_amd_memory_pool_free(buffer));
+
+  uint64_t word = 0;
+  void *seen;
+  CHECK_HSA(hsa_amd_memory_lock(&word, sizeof word, rr_amdgpu.gpus.items, 1, &seen));
+  read_on_both_gpus(rr_address_of(seen));
+  CHECK_HSA(hsa_amd_memory_unlock(&word));
+}
+
+static void host_may_ask_for_access_to_the_arena(void) {
+  char *memory = allocate(gpu->pool, 64);
+  CHECK_HSA(hsa_amd_agents_allow_access(1, &rr_amdgpu.cpu, NULL, memory));
+  CHECK_HSA(hsa_amd_memory_pool_free(memory));
+}
+
+void hsa_signal_subtract_screlease(hsa_signal_t signal, hsa_signal_value_t amount);
+
+static void copies_on_a_signal_that_is_counted_up_drain(void) {
+  uint64_t *words = shared_memory(2 * sizeof *words);
+  hsa_signal_t start = new_signal(1), done = new_signal(0);
+  for (int i = 0; i < 2; i++) {
+    hsa_signal_subtract_screlease(done, -1);
+    CHECK_HSA(hsa_amd_memory_async_copy(words, gpu->agent, words + 1, gpu->agent, sizeof *words, 1,
+                                        &start, done));
+  }
+  hsa_signal_store_screlease(start, 0);
+  CHECK_OK(gpu->base.ops->drain(stand_in.arena_device));
+  CHECK_EQUAL(hsa_signal_load_scacquire(done), 0);
+}
+
 int main(void) {
   rr_device *device = stand_in.arena_device = open_gpu(0);
   gpu = rr_amdgpu_device_of(device);
@@ -129,4 +179,7 @@ int main(void) {
   RUN(blocking_copies_and_fills_work_on_the_arena);
   RUN(fine_grained_device_memory_is_captured_in_place);
   RUN(staging_buffers_are_not_captured);
+  RUN(every_gpu_can_read_whatever_is_captured);
+  RUN(host_may_ask_for_access_to_the_arena);
+  RUN(copies_on_a_signal_that_is_counted_up_drain);
 }

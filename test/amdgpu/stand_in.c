@@ -71,7 +71,8 @@ void rr_recorder_allocated_elsewhere(rr_device *device) {
   stand_in.allocated_elsewhere++;
 }
 
-bool rr_recorder_free(rr_address address) {
+/* There is no rr_recorder_free: a hook must not wait for kernels, which may be waiting for it. */
+bool rr_recorder_free_idle(rr_address address) {
   if (address != stand_in.arena_address)
     return false;
   stand_in.arena_used = 0;

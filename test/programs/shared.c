@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 enum { PAGE = 4096, CELLS = 4 * PAGE / sizeof(long), INSIDE = CELLS / 2 + 3 };
 
@@ -103,6 +104,15 @@ static void registered_again(void) {
   unregister_memory(own_cells);
 }
 
+static void unmapped_while_registered(void) {
+  register_own_cells();
+  void *page = mmap((void *)(1L << 32), PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+                    -1, 0); /* far from where later mappings go */
+  EXPECT(register_memory(page, PAGE) != NULL);
+  munmap(page, PAGE);
+  pinned();
+}
+
 static void pinned_for_two_devices(void) {
   long *cells = llvm_omp_target_alloc_host(CELLS * sizeof *cells, 0);
   for (int device = 0; device < 2; device++) {
@@ -121,4 +131,4 @@ static void freed(void) {
 }
 
 MAIN(CASE(pinned), CASE(managed), CASE(registered), CASE(registered_again),
-     CASE(pinned_for_two_devices), CASE(freed))
+     CASE(unmapped_while_registered), CASE(pinned_for_two_devices), CASE(freed))

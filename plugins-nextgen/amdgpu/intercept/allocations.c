@@ -28,19 +28,33 @@ static hsa_status_t allocate_on_device(rr_device *device, hsa_amd_memory_pool_t 
   return status;
 }
 
+/* A snapshot on any GPU reads all shared memory, and a page fault would end the program. But new
+ * host memory is mapped for no GPU until the runtime's next call. */
+static void share_allocation(const rr_amdgpu_pool *pool, rr_range_kind kind, void *memory,
+                             size_t size) {
+  rr_amdgpu_agents users;
+  if (!rr_amdgpu_or_stop(rr_amdgpu_pool_users(pool, &users)))
+    return;
+  if (users.count < rr_amdgpu.gpus.count)
+    rr_recorder_note_gap("foreign-memory", "coherent memory that only some GPUs can reach");
+  else if (rr_amdgpu_or_stop(
+               RR_HSA(hsa_amd_agents_allow_access, users.count, users.items, NULL, memory)))
+    rr_recorder_add_shared(&rr_amdgpu_ops, kind, rr_address_of(memory), rr_address_of(memory),
+                           size);
+}
+
 /* For memory that the arena cannot stand in for, since it is coherent or the host's. */
 static void note_allocation(const rr_amdgpu_pool *pool, bool by_runtime, void *memory,
                             size_t size) {
-  rr_address address = rr_address_of(memory);
   if (pool->flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT)
     return;
   if (!by_runtime)
     rr_recorder_note_gap("foreign-memory",
                          "memory that HIP or another library allocated from HSA by itself");
   else if (pool->owner != RR_AMDGPU_HOST)
-    rr_recorder_add_shared(&rr_amdgpu_ops, RR_RANGE_MANAGED, address, address, size);
+    share_allocation(pool, RR_RANGE_MANAGED, memory, size);
   else if (rr_current_call && rr_current_call->wants_host_visible) /* else it stages a copy */
-    rr_recorder_add_shared(&rr_amdgpu_ops, RR_RANGE_PINNED, address, address, size);
+    share_allocation(pool, RR_RANGE_PINNED, memory, size);
 }
 
 static hsa_status_t hook_hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t handle, size_t size,
@@ -69,8 +83,9 @@ static hsa_status_t release_shared(hsa_status_t (*release)(void *), void *memory
   return status;
 }
 
+/* Like the runtime's, it waits for nothing: a kernel that frees through RPC is waiting for it. */
 static hsa_status_t hook_hsa_amd_memory_pool_free(void *memory) {
-  if (rr_amdgpu_captures() && rr_recorder_free(rr_address_of(memory)))
+  if (rr_amdgpu_captures() && rr_recorder_free_idle(rr_address_of(memory)))
     return HSA_STATUS_SUCCESS;
   return release_shared(rr_hsa()->hsa_amd_memory_pool_free, memory);
 }
@@ -82,8 +97,17 @@ static hsa_status_t note_lock(hsa_status_t status, void *host, size_t size, void
   return status;
 }
 
+/* No list of agents means every GPU, any of which may take a snapshot. */
+static void lock_for_every_gpu(hsa_agent_t **agents, int *count) {
+  if (rr_amdgpu_captures() && *agents && *count > 0) {
+    *agents = NULL;
+    *count = 0;
+  }
+}
+
 static hsa_status_t hook_hsa_amd_memory_lock(void *host, size_t size, hsa_agent_t *agents,
                                              int count, void **seen) {
+  lock_for_every_gpu(&agents, &count);
   return note_lock(rr_hsa()->hsa_amd_memory_lock(host, size, agents, count, seen), host, size,
                    seen);
 }
@@ -91,6 +115,7 @@ static hsa_status_t hook_hsa_amd_memory_lock(void *host, size_t size, hsa_agent_
 static hsa_status_t hook_hsa_amd_memory_lock_to_pool(void *host, size_t size, hsa_agent_t *agents,
                                                      int count, hsa_amd_memory_pool_t pool,
                                                      uint32_t flags, void **seen) {
+  lock_for_every_gpu(&agents, &count);
   return note_lock(
       rr_hsa()->hsa_amd_memory_lock_to_pool(host, size, agents, count, pool, flags, seen), host,
       size, seen);
@@ -107,15 +132,28 @@ bool rr_amdgpu_find_in_arena(const void *pointer, rr_amdgpu_allocation *found) {
          found->device->ops == &rr_amdgpu_ops;
 }
 
-/* Every GPU can reach the arena already. */
+static bool is_from_host_pool(const void *memory) {
+  hsa_amd_pointer_info_t info = {.size = sizeof info};
+  return rr_hsa()->hsa_amd_pointer_info(memory, &info, NULL, NULL, NULL) == HSA_STATUS_SUCCESS &&
+         info.type == HSA_EXT_POINTER_TYPE_HSA &&
+         rr_amdgpu_ordinal_of(info.agentOwner) == RR_AMDGPU_HOST;
+}
+
+/* The list replaces the one before it. So it is not passed on for the arena, which all agents that
+ * can reach it do already, nor where it would keep a GPU's snapshot from shared memory. */
 static hsa_status_t hook_hsa_amd_agents_allow_access(uint32_t count, const hsa_agent_t *agents,
                                                      const uint32_t *flags, const void *memory) {
   rr_amdgpu_allocation found;
-  bool is_done = count && agents && !flags && rr_amdgpu_find_in_arena(memory, &found);
-  for (uint32_t i = 0; is_done && i < count; i++)
-    is_done = rr_amdgpu_ordinal_of(agents[i]) != RR_AMDGPU_HOST;
-  return is_done ? HSA_STATUS_SUCCESS
-                 : rr_hsa()->hsa_amd_agents_allow_access(count, agents, flags, memory);
+  rr_amdgpu_agents users;
+  bool is_watched = count && agents && !flags && memory && rr_amdgpu_captures() &&
+                    rr_amdgpu_or_stop(rr_amdgpu_start());
+  if (is_watched && rr_amdgpu_find_in_arena(memory, &found))
+    return HSA_STATUS_SUCCESS;
+  if (is_watched && is_from_host_pool(memory) &&
+      rr_amdgpu_or_stop(rr_amdgpu_pool_users(rr_amdgpu.host_pool, &users)) &&
+      users.count == rr_amdgpu.gpus.count)
+    return rr_hsa()->hsa_amd_agents_allow_access(users.count, users.items, NULL, memory);
+  return rr_hsa()->hsa_amd_agents_allow_access(count, agents, flags, memory);
 }
 
 static hsa_status_t list_users(const rr_amdgpu_pool *pool, void *(*allocate)(size_t),

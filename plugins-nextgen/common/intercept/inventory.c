@@ -122,10 +122,10 @@ static rr_status list_globals(const rr_images *images, rr_ranges *ranges) {
   return RR_OK;
 }
 
-/* A program may free memory that it never unlocked, and only a GPU's driver keeps the pages. */
+/* A program may free memory that it never unlocked, and only some drivers keep the pages. */
 static bool is_readable(const shared_range *range) {
   rr_address page = rr_round_down(range->host_address, RR_PAGE_SIZE);
-  return !range->ops->is_host ||
+  return !(range->ops->is_host || range->ops->loses_unmapped_pins) ||
          msync(rr_pointer(page), range->host_address + range->size - page, MS_ASYNC) == 0;
 }
 

@@ -120,7 +120,23 @@ static bool is_generic(const kernel *found) {
          ((const char *)twin_elf_symbol_data(&found->code->elf, symbol))[GENERIC_MODE_AT] == 1;
 }
 
+/* Protection keys do not keep a GPU from host memory that was never mapped for it. */
+static void touch(rr_address address, uint64_t size) {
+  pthread_mutex_lock(&sim.lock);
+  bool is_mapped = sim_reach(running->gpu, address, size) == address + size;
+  pthread_mutex_unlock(&sim.lock);
+  if (!is_mapped)
+    (void)raise(SIGSEGV);
+}
+
 static void run_task(const hsa_kernel_dispatch_packet_t *packet, rr_task_kind kind) {
+  const rr_task *task = packet->kernarg_address;
+  const rr_span *spans = rr_pointer(task->spans);
+  for (uint64_t i = 0; i < task->span_count; i++) {
+    touch(spans[i].address, spans[i].size);
+    if (kind == RR_TASK_COPY)
+      touch(spans[i].destination, spans[i].size);
+  }
   for (uint32_t group = 0; group < packet->grid_size_x / RR_TASK_LANES; group++)
     rr_task_run_group(kind, packet->kernarg_address, group);
 }

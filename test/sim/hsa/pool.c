@@ -65,7 +65,7 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent, hsa_amd_memor
   SIM_REQUIRE(value && attribute == HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, INVALID_ARGUMENT);
   if (number == pool.owner)
     SIM_ANSWER(uint32_t, HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT);
-  if (number == SIM_CPU || !pool.flags)
+  if ((number == SIM_CPU && !sim.host_sees_devices) || !pool.flags)
     SIM_ANSWER(uint32_t, HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED);
   SIM_ANSWER(uint32_t, HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT);
 }

@@ -3,6 +3,7 @@
 
 #include <search.h>
 #include <string.h>
+#include <sys/mman.h>
 
 sim_lock *sim_locks;
 sim_reservation *sim_reservations;
@@ -38,9 +39,13 @@ sim_range *sim_find_range(rr_address address, uint64_t size) {
 
 void sim_set_access(sim_range *range, unsigned gpus) {
   range->access = gpus;
-  if (range->owner != SIM_CPU && gpus &&
-      !twin_protect(rr_pointer(range->address), range->size,
-                    gpus == 1U << range->owner ? range->owner : SIM_PEER_DOMAIN))
+  if (range->owner == SIM_CPU || !gpus)
+    return;
+  void *pages = rr_pointer(range->address);
+  bool host_sees = range->kind == SIM_DEVICE ? sim.host_sees_devices : gpus >> SIM_CPU & 1;
+  if (host_sees ? mprotect(pages, range->size, PROT_READ | PROT_WRITE) != 0
+                : !twin_protect(pages, range->size,
+                                gpus == 1U << range->owner ? range->owner : SIM_PEER_DOMAIN))
     sim_violation("cannot protect device memory");
 }
 

@@ -5,6 +5,8 @@
 
 enum { LIVE = 0x9a9e01 };
 
+#define HOST_SIZE (256 * RR_GIB)
+
 /* Its contents last only as long as its one mapping. */
 typedef struct sim_physical {
   uint32_t tag; /* until it is released */
@@ -25,6 +27,8 @@ hsa_status_t hsa_amd_vmem_address_reserve(void **result, size_t size, uint64_t a
   if (!pages)
     pages = twin_reserve(0, size, 0);
   SIM_REQUIRE(pages, OUT_OF_RESOURCES);
+  if (sim.reserves_host_memory && (size > HOST_SIZE || mprotect(pages, size, PROT_READ) != 0))
+    sim_violation("a reservation of %zu bytes took all of the host's memory", size);
   sim_reservation *added = sim_allocate(sizeof *added);
   *added = (sim_reservation){sim_reservations, rr_address_of(pages), size};
   sim_reservations = added;
@@ -118,7 +122,10 @@ hsa_status_t hsa_amd_vmem_unmap(void *pages, size_t size) {
   sim_range *range = find_mapping(rr_address_of(pages));
   SIM_REQUIRE(range, INVALID_ALLOCATION);
   SIM_REQUIRE(range->size == size, INVALID_ARGUMENT);
-  twin_discard(pages, size);
+  if (range->access >> SIM_CPU & 1) /* the runtime leaves a hole in the reservation */
+    munmap(pages, size);
+  else
+    twin_discard(pages, size);
   range->physical->is_mapped = false;
   free_if_unused(range->physical);
   sim_remove_range(range);
@@ -132,10 +139,11 @@ hsa_status_t hsa_amd_vmem_set_access(void *pages, size_t size,
   unsigned gpus = 0;
   SIM_REQUIRE(size && access && count && is_reserved(start, size), INVALID_ARGUMENT);
   for (size_t i = 0; i < count; i++) {
-    unsigned gpu = 0;
-    SIM_TRY(sim_gpu_mask(&access[i].agent_handle, 1, &gpu));
-    SIM_REQUIRE(gpu && access[i].permissions == HSA_ACCESS_PERMISSION_RW, INVALID_ARGUMENT);
-    gpus |= gpu;
+    int number = 0;
+    SIM_TRY(sim_find_agent(access[i].agent_handle, &number));
+    SIM_REQUIRE(number != SIM_CPU || sim.host_sees_devices, INVALID_ARGUMENT);
+    SIM_REQUIRE(access[i].permissions == HSA_ACCESS_PERMISSION_RW, INVALID_ARGUMENT);
+    gpus |= 1U << number;
   }
   for (rr_address at = start; at < start + size;) {
     sim_range *range = find_mapping(at);

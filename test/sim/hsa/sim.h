@@ -58,7 +58,9 @@ typedef struct sim_state {
   int references, gpu_count;
   const sim_architecture *architecture;
   bool has_virtual_memory, locks_elsewhere;
-  bool has_faulted; /* then no queue runs again */
+  bool reserves_host_memory; /* as ROCr 6.3 does */
+  bool host_sees_devices;    /* as through a large BAR */
+  bool has_faulted;          /* then no queue runs again */
   uint64_t memory_size, used[SIM_MAX_GPUS];
 } sim_state;
 
@@ -106,7 +108,7 @@ typedef struct sim_range {
   uint64_t size;
   sim_kind kind;
   int owner;
-  unsigned access; /* a bit for each GPU */
+  unsigned access; /* a bit for each GPU; for a mapping, SIM_CPU too */
   struct sim_physical *physical;
 } sim_range;
 

@@ -83,6 +83,8 @@ static void read_settings(void) {
   sim.locks_elsewhere = locks && strcmp(locks, "elsewhere") == 0;
   sim.gpu_count = (int)twin_setting("OMP_RR_SIM_DEVICES", "", 1, SIM_MAX_GPUS);
   sim.has_virtual_memory = hsa_amd_vmem_map && twin_setting("OMP_RR_SIM_VMM", "", 1, 1);
+  sim.reserves_host_memory = twin_setting("OMP_RR_SIM_BACKED_RESERVATIONS", "", 0, 1);
+  sim.host_sees_devices = twin_setting("OMP_RR_SIM_LARGE_BAR", "", 0, 1);
   sim.memory_size = twin_setting("OMP_RR_SIM_MEMORY", "", 8 * RR_GIB, RR_TIB);
   for (sim.architecture = architectures; name && strcmp(name, sim.architecture->name) != 0;)
     if (!(++sim.architecture)->name)
