@@ -86,6 +86,7 @@ features.update(
         "primary": config.is_primary,
         "long": is_long,
         "multi-device": config.label != "gpu",
+        "ptxas": os.path.exists(os.path.join(config.cuda_root, "bin", "ptxas")),
         "root": os.geteuid() == 0,
         "numpy": not subprocess.run([sys.executable, "-c", "import numpy"], capture_output=True)
         .returncode,
