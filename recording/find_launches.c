@@ -1,3 +1,4 @@
+#include "recording/base/file.h"
 #include "recording/base/text.h"
 #include "recording/recording.h"
 
@@ -19,7 +20,7 @@ static rr_status cannot_read(const char *path) {
 }
 
 static bool is_rank_name(const char *name) {
-  return strncmp(name, "rank-", 5) == 0 && name[5] && !name[5 + strspn(name + 5, "0123456789")];
+  return rr_starts_with(name, "rank-") && name[5] && !name[5 + strspn(name + 5, "0123456789")];
 }
 
 /* Without `ranks`, rank folders are passed over. */
@@ -55,7 +56,7 @@ rr_status rr_find_launches(const char *path, rr_paths *paths) {
   rr_paths ranks = {0};
   rr_status status = list_folder(path, paths, &ranks);
   for (size_t i = 0; status == RR_OK && i < ranks.count; i++)
-    if (stat(ranks.items[i], &info) == 0 && S_ISDIR(info.st_mode))
+    if (rr_is_directory(ranks.items[i]))
       status = list_folder(ranks.items[i], paths, NULL);
   rr_paths_clear(&ranks);
   if (paths->count > first)

@@ -79,7 +79,7 @@ static uint64_t count_strays(const exporting *export, const char *data, uint64_t
 #define REFUSE(format, ...)                                                                        \
   RR_FAIL(RR_ERR_UNSUPPORTED,                                                                      \
           "LLVM's format cannot hold this launch: " format                                         \
-          "; `omp-rr minimize` makes a copy to pass on",                                           \
+          "; 'omp-rr minimize' makes a copy to pass on",                                           \
           __VA_ARGS__)
 
 static rr_status check_launch_fits(const exporting *export) {

@@ -5,6 +5,7 @@
 #include "recording/llvm_format.h"
 #include "recording/manifest.h"
 #include "recording/pack.h"
+#include "recording/region_name.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -115,7 +116,7 @@ static rr_status read_image(conversion *import, const raw_file *raw) {
   static const struct {
     uint16_t machine;
     const char *backend;
-  } machines[] = {{190, "cuda"}, {224, "amdgpu"}, {62, "host"}};
+  } machines[] = {{EM_CUDA, "cuda"}, {EM_AMDGPU, "amdgpu"}, {EM_X86_64, "host"}};
   for (size_t i = 0; i < RR_COUNT_OF(machines); i++)
     if (machines[i].machine == header.e_machine)
       RR_TRY(rr_copy_text(&launch->backend, machines[i].backend));
@@ -255,17 +256,12 @@ static rr_status hold_store(const rr_store_writer *writer, rr_store_reader **rea
 }
 
 static rr_status convert_in_temporary(conversion *import, rr_recording *recording) {
-  const char *parent = getenv("TMPDIR");
-  if (!parent || !*parent)
-    parent = "/tmp";
-  char *directory = recording->temporary = rr_format("%s/omp-rr-XXXXXX", parent);
-  if (!directory)
-    return RR_ERR_NO_MEMORY;
-  if (!mkdtemp(directory))
-    return RR_FAIL(RR_ERR_IO, "cannot convert it in %s: %s; set TMPDIR to another directory",
-                   parent, strerror(errno));
+  char directory[PATH_MAX];
+  RR_TRY(rr_make_temporary_directory(directory));
   rr_ref chunk;
-  rr_status status = rr_store_create(directory, NULL, &import->writer);
+  rr_status status = rr_copy_text(&recording->temporary, directory);
+  if (status == RR_OK)
+    status = rr_store_create(directory, NULL, &import->writer);
   if (status == RR_OK)
     status = rr_store_put(import->writer, "!", 1, &chunk);
   if (status == RR_OK)
@@ -280,22 +276,13 @@ static rr_status convert_in_temporary(conversion *import, rr_recording *recordin
   return status == RR_OK ? convert_files(import) : status;
 }
 
-/* A target region's kernel is __omp_offloading_<device>_<file>_<function>_l<line>[_<count>]. */
 static rr_status name_function(rr_launch *launch) {
-  static const char prefix[] = "__omp_offloading_";
-  const char *start = launch->kernel, *end = NULL;
-  if (strncmp(start, prefix, strlen(prefix)) == 0) {
-    start += strlen(prefix);
-    for (int skipped = 0; skipped < 2 && strchr(start, '_'); skipped++)
-      start = strchr(start, '_') + 1;
-    for (const char *mark = strstr(start, "_l"); mark; mark = strstr(mark + 1, "_l"))
-      if (mark[2] >= '1' && mark[2] <= '9')
-        end = mark;
-  }
-  if (!end)
+  rr_region_name name;
+  if (!rr_parse_region_name(launch->kernel, strlen(launch->kernel), &name))
     return rr_copy_text(&launch->function, launch->kernel);
-  launch->line = (uint32_t)strtoul(end + 2, NULL, 10);
-  launch->function = rr_format("%.*s", (int)(end - start), start);
+  launch->line = name.line;
+  launch->function =
+      rr_format("%.*s", (int)(name.function_end - name.function), launch->kernel + name.function);
   return launch->function ? RR_OK : RR_ERR_NO_MEMORY;
 }
 
@@ -315,7 +302,7 @@ rr_status rr_llvm_import(const char *path, const json_t *root, rr_recording *rec
     return RR_FAIL(RR_ERR_UNSUPPORTED,
                    "%s was recorded by the runtime of LLVM 22 or earlier, such as 19, and cannot "
                    "be replayed: its ArgPtrs hold host stack addresses, not the kernel's "
-                   "arguments; record the program again with `omp-rr record`",
+                   "arguments; record the program again with 'omp-rr record'",
                    path);
   json_t *exact;
   RR_TRY(rr_manifest_parse(path, true, &exact));

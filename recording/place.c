@@ -245,6 +245,6 @@ rr_status rr_recording_find_place(const rr_recording *recording, const char *nam
   if (follow_argument(recording, argument, place))
     return RR_OK;
   return RR_FAIL(RR_ERR_INVALID,
-                 "argument %td does not point to recorded memory; `omp-rr show` prints its value",
+                 "argument %td does not point to recorded memory; 'omp-rr show' prints its value",
                  argument - recording->launch.arguments.items);
 }

@@ -37,6 +37,15 @@ typedef struct rr_place {
   rr_type type;
 } rr_place;
 
+/* Of its first element: 40 for the section a[40:10]. */
+static inline int64_t rr_first_index(const rr_place *place) {
+  return (int64_t)(place->address - place->base) / (int64_t)rr_type_size(place->type);
+}
+
+static inline uint64_t rr_element_count(const rr_place *place) {
+  return place->size / rr_type_size(place->type);
+}
+
 /* `address` lies in a range. The place ends where a smaller variable inside it would not: ask again
  * at rr_recording_place_end to walk memory. */
 void rr_recording_place(const rr_recording *recording, rr_address address, rr_place *place);

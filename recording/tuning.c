@@ -226,8 +226,7 @@ static void replace_lookalikes(char *text) {
     char meaning = *text;
     size_t length = 1;
     for (size_t i = 0; i < RR_COUNT_OF(lookalikes); i++)
-      if (*text == lookalikes[i].bytes[0] &&
-          strncmp(text, lookalikes[i].bytes, strlen(lookalikes[i].bytes)) == 0) {
+      if (*text == lookalikes[i].bytes[0] && rr_starts_with(text, lookalikes[i].bytes)) {
         meaning = lookalikes[i].meaning;
         length = strlen(lookalikes[i].bytes);
         break;

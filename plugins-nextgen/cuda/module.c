@@ -2,6 +2,7 @@
 
 #include "plugins-nextgen/common/image.h"
 #include "plugins-nextgen/cuda/fatbin.h"
+#include "recording/base/text.h"
 
 #include <string.h>
 
@@ -136,7 +137,7 @@ static rr_status set_up_kernel(rr_cuda_image *image, const char *name, rr_cuda_k
   if (!kernel->function)
     RR_TRY(look_up_function(image, name, &kernel->function));
   RR_TRY(rr_kernel_init(&kernel->base, &image->base, name));
-  kernel->base.belongs_to_runtime = strncmp(name, "nvptx$device$", strlen("nvptx$device$")) == 0;
+  kernel->base.belongs_to_runtime = rr_starts_with(name, "nvptx$device$");
   int most = 0;
   RR_TRY(RR_CUDA(cuFuncGetAttribute, &most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                  kernel->function));

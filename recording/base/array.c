@@ -28,6 +28,14 @@ int rr_compare_keys(const void *left, const void *right) {
   return (key_of(left) > key_of(right)) - (key_of(left) < key_of(right));
 }
 
+int rr_compare_pairs(const uint64_t (*pairs)[2], size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (pairs[i][0] != pairs[i][1])
+      return rr_compare_keys(&pairs[i][0], &pairs[i][1]);
+  }
+  return 0;
+}
+
 void *rr_find_floor(const void *records, size_t count, size_t record_size, unsigned long key) {
   size_t low = 0, high = count;
   while (low < high) {

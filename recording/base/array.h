@@ -5,6 +5,7 @@
 #include "recording/base/status.h"
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define RR_ARRAY(type)                                                                             \
@@ -39,6 +40,8 @@ rr_status rr_array_grow(void *items, size_t *capacity, size_t needed, size_t ite
 
 /* For records that begin with their 64-bit key, such as an address. */
 int rr_compare_keys(const void *left, const void *right);
+/* Orders by the first of `count` pairs whose two keys differ. */
+int rr_compare_pairs(const uint64_t (*pairs)[2], size_t count);
 /* The last record whose key is at most `key`, or NULL. The records are sorted. */
 void *rr_find_floor(const void *records, size_t count, size_t record_size, unsigned long key);
 

@@ -21,23 +21,35 @@ static rr_status cannot(const char *action, const char *path) {
   return RR_FAIL(RR_ERR_IO, "cannot %s %s: %s", action, path, strerror(errno));
 }
 
-static bool is_directory(const char *path) {
+bool rr_is_directory(const char *path) {
   struct stat info;
   return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
 static rr_status make_one_directory(const char *path) {
-  if (is_directory(path) || INJECTED("file.mkdir", EACCES, mkdir(path, 0700)) == 0)
+  if (rr_is_directory(path) || INJECTED("file.mkdir", EACCES, mkdir(path, 0700)) == 0)
     return RR_OK;
   if (errno != EEXIST)
     return cannot("create the directory", path);
-  if (is_directory(path)) /* another process was quicker */
+  if (rr_is_directory(path)) /* another process was quicker */
     return RR_OK;
   return RR_FAIL(RR_ERR_IO, "cannot create the directory %s: a file has that name", path);
 }
 
+rr_status rr_make_temporary_directory(char path[PATH_MAX]) {
+  const char *parent = getenv("TMPDIR");
+  if (!parent || !*parent)
+    parent = P_tmpdir;
+  char name[PATH_MAX];
+  snprintf(name, sizeof name, "%s/omp-rr-XXXXXX", parent);
+  if (!mkdtemp(name) || !realpath(name, path))
+    return RR_FAIL(RR_ERR_IO, "cannot create a directory in %s: %s; set TMPDIR to another", parent,
+                   strerror(errno));
+  return RR_OK;
+}
+
 rr_status rr_make_directory(const char *path) {
-  if (is_directory(path))
+  if (rr_is_directory(path))
     return RR_OK;
   char *prefix = strdup(path);
   if (!prefix)
@@ -239,7 +251,7 @@ rr_status rr_rename_exclusive(const char *from, const char *to) {
 
 /* Exchanging comes first because ext4 answers a plain rename over a file by writing to the disk. */
 static int exchange_or_rename(const char *from, const char *to) {
-  if (is_directory(to) || renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) != 0)
+  if (rr_is_directory(to) || renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) != 0)
     return rename(from, to);
   unlink(from);
   return 0;

@@ -7,8 +7,12 @@
 #include "recording/base/basics.h"
 #include "recording/base/status.h"
 
+#include <limits.h>
 #include <sys/uio.h>
 
+bool rr_is_directory(const char *path);
+/* A new one in $TMPDIR. Gives its absolute path. */
+rr_status rr_make_temporary_directory(char path[PATH_MAX]);
 /* Like mkdir -p. */
 rr_status rr_make_directory(const char *path);
 /* Reads a regular file of at most `limit` bytes. A NUL follows the data, which the caller frees. */

@@ -1,9 +1,20 @@
-/* Numbers and sizes as people write and read them. */
+/* Strings, and numbers and sizes as people write and read them. */
 #ifndef RR_TEXT_H
 #define RR_TEXT_H
 
 #include "recording/base/basics.h"
 #include "recording/base/status.h"
+
+#include <string.h>
+
+static inline bool rr_starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+static inline bool rr_ends_with(const char *text, const char *ending) {
+  size_t length = strlen(text), ending_length = strlen(ending);
+  return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
+}
 
 /* A short string that is returned by value: printf("%s", rr_size_text(n).text). */
 typedef struct rr_text {

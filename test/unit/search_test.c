@@ -63,7 +63,7 @@ static rr_search search_of(model *gpu) {
                      .shares = 1};
 }
 
-static rr_trials trials;
+static rr_search_trials trials;
 
 static rr_verdict tune(const rr_search *search) {
   rr_verdict verdict = {0};

@@ -146,12 +146,10 @@ static const rr_command command = {
     .usage = "LAUNCH [flags]",
     .description =
         "LAUNCH is a .json file that omp-rr or LLVM 23 recorded. The kernel runs in this process, "
-        "so "
-        "debuggers, memory checkers and profilers work on it. Replaying a recording runs its "
+        "so debuggers, memory checkers and profilers work on it. Replaying a recording runs its "
         "code.\n"
         "The exit status is 0 if the kernel ran and, with --verify, left the recorded memory. It "
-        "is "
-        "1 otherwise. There is no time limit unless --timeout is given or the recording is "
+        "is 1 otherwise. There is no time limit unless --timeout is given or the recording is "
         "incomplete.",
     .flags = flags,
     .examples = examples,

@@ -64,13 +64,9 @@ static json_t *argument_json(const rr_launch *launch, const rr_argument *argumen
 }
 
 json_t *rr_launch_details_json(const rr_launch *launch) {
-  json_t *result = rr_launch_json(launch), *arguments = json_array(), *gaps = json_array();
+  json_t *result = rr_launch_json(launch), *arguments = json_array();
   RR_EACH (argument, &launch->arguments) {
     json_array_append_new(arguments, argument_json(launch, argument));
-  }
-  RR_EACH (gap, &launch->gaps) {
-    json_array_append_new(gaps, json_pack("{so so}", "kind", rr_json_text(gap->kind), "detail",
-                                          rr_json_text(gap->detail)));
   }
   json_object_set_new(result, "run", rr_json_u64(launch->run));
   json_object_set_new(result, "finished", json_boolean(launch->finished));
@@ -79,6 +75,6 @@ json_t *rr_launch_details_json(const rr_launch *launch) {
   json_object_set_new(result, "has_output", json_boolean(launch->has_output));
   json_object_set_new(result, "scope", json_string(launch->reachable_only ? "reachable" : "all"));
   json_object_set_new(result, "arguments", arguments);
-  json_object_set_new(result, "not_captured", gaps);
+  json_object_set_new(result, "not_captured", rr_gaps_json(launch));
   return result;
 }

@@ -1,4 +1,5 @@
 /* omp-rr diff: two launches, or the first launch at which two runs diverge. */
+#include "recording/base/file.h"
 #include "tools/omp-rr/launch_diff.h"
 #include "tools/omp-rr/timeline.h"
 #include "tools/shared/command.h"
@@ -7,7 +8,6 @@
 #include "tools/shared/progress.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 enum { MAX_REMARKS_PRINTED = 10, MAX_PADDING_BYTES = 64 };
 
@@ -229,15 +229,10 @@ static rr_status diff_runs(outcome *found) {
   return status;
 }
 
-static bool is_directory(const char *path) {
-  struct stat facts;
-  return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
 static int run(int count, char **paths) {
   (void)count;
   outcome found = {.paths = paths, .diff = {.rules = &rules, .ignored = &ignored}};
-  bool is_of_runs = is_directory(paths[0]) && is_directory(paths[1]);
+  bool is_of_runs = rr_is_directory(paths[0]) && rr_is_directory(paths[1]);
   int code = rr_exit_code(is_of_runs ? diff_runs(&found) : diff_launches(&found));
   if (code == RR_EXIT_SUCCESS && (pair_differs(&found) || found.unpaired))
     code = RR_EXIT_FOUND;

@@ -107,8 +107,7 @@ static rr_status find_variable(const rr_recording *recording, rr_place *place) {
 }
 
 static rr_status report_variable(const rr_place *place) {
-  int64_t size = (int64_t)rr_type_size(place->type), count = (int64_t)place->size / size;
-  int64_t first = (int64_t)(place->address - place->base) / size;
+  int64_t first = rr_first_index(place), count = (int64_t)rr_element_count(place);
   if (options.wants_json)
     return rr_print_json(json_pack(
         "{so ss so ss ss sI sI sI}", "path", rr_json_text(options.output), "format",

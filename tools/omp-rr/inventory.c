@@ -1,5 +1,7 @@
 #include "tools/omp-rr/inventory.h"
 
+#include "recording/base/text.h"
+
 #include <string.h>
 
 /* A struct is met only after the members at its start. Gives the newest item's new index. */
@@ -65,7 +67,7 @@ uint64_t rr_captured_bytes(const rr_recording *recording) {
 }
 
 bool rr_place_is_nameless(const rr_place *place) {
-  return strncmp(place->name, "allocation ", strlen("allocation ")) == 0;
+  return rr_starts_with(place->name, "allocation ");
 }
 
 bool rr_place_is_internal(const rr_range *range, const rr_place *place) {

@@ -92,7 +92,7 @@ static rr_status refuse(search *self) {
   const rr_behaviour *found = &self->wanted;
   self->was_refused = found->outcome != RR_OUTCOME_ERROR;
   if (found->outcome == RR_OUTCOME_DIFFERS)
-    return RR_FAIL(RR_ERR_INVALID, "the launch does not verify as it is; `omp-rr verify` shows "
+    return RR_FAIL(RR_ERR_INVALID, "the launch does not verify as it is; 'omp-rr verify' shows "
                                    "why, and whether a --tolerance would do");
   return RR_FAIL(RR_ERR_INVALID, "%s", found->error.text);
 }

@@ -1,4 +1,5 @@
 /* omp-rr profile: a program's kernels, ranked by device time. */
+#include "recording/base/file.h"
 #include "tools/omp-rr/profile_report.h"
 #include "tools/omp-rr/profile_trace.h"
 #include "tools/omp-rr/stream.h"
@@ -16,14 +17,7 @@ static struct {
 } flags;
 
 static rr_status make_log_directory(char directory[PATH_MAX]) {
-  const char *parent = getenv("TMPDIR");
-  if (!parent || !*parent)
-    parent = "/tmp";
-  char name[PATH_MAX];
-  snprintf(name, sizeof name, "%s/omp-rr-profile-XXXXXX", parent);
-  if (!mkdtemp(name) || !realpath(name, directory))
-    return RR_FAIL(RR_ERR_IO, "cannot create a folder in %s: %s; set TMPDIR to another", parent,
-                   strerror(errno));
+  RR_TRY(rr_make_temporary_directory(directory));
   if (flags.cuda)
     RR_TRY(rr_set_variable("LIBOMPTARGET_RECORD_CUDA", "1"));
   return rr_set_variable("LIBOMPTARGET_RECORD_PROFILE", directory);

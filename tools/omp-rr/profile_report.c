@@ -1,5 +1,6 @@
 #include "tools/omp-rr/profile_report.h"
 
+#include "recording/region_name.h"
 #include "tools/shared/launches.h"
 #include "tools/shared/output.h"
 #include "tools/shared/table.h"
@@ -8,21 +9,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define OPENMP_PREFIX "__omp_offloading_"
-
-static bool ends_with(const char *text, const char *ending) {
-  size_t length = strlen(text), ending_length = strlen(ending);
-  return length >= ending_length && strcmp(text + length - ending_length, ending) == 0;
-}
-
 /* The symbol without the ids of its source file, which are long and change when that is saved. The
  * whole symbol if the rest would select another kernel too. */
 static const char *distinct_ending(const rr_profile *profile, const rr_profiled_kernel *kernel) {
   int length = 0;
-  (void)sscanf(kernel->name, OPENMP_PREFIX "%*[0-9a-f]_%*[0-9a-f]%n", &length);
+  (void)sscanf(kernel->name, RR_REGION_PREFIX "%*[0-9a-f]_%*[0-9a-f]%n", &length);
   RR_EACH (other, &profile->kernels) {
-    if (other != kernel && (ends_with(other->name, kernel->name + length) ||
-                            ends_with(other->function, kernel->name + length)))
+    if (other != kernel && (rr_ends_with(other->name, kernel->name + length) ||
+                            rr_ends_with(other->function, kernel->name + length)))
       return kernel->name;
   }
   return kernel->name + length;
@@ -61,7 +55,7 @@ static char *record_command(const rr_profile *profile, const rr_profiled_kernel 
     write_word(stream, "", program_invocation_name, &is_whole);
     write_word(stream, " record --kernel ", pattern, &is_whole);
     fprintf(stream, " --launches %" PRIu64, launch->number);
-    if (strncmp(kernel->name, OPENMP_PREFIX, strlen(OPENMP_PREFIX)) != 0)
+    if (!rr_starts_with(kernel->name, RR_REGION_PREFIX))
       fputs(" --cuda", stream);
     if (launch->rank)
       fprintf(stream, " --ranks %" PRIu32, launch->rank);

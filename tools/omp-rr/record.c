@@ -1,6 +1,7 @@
 /* omp-rr record: runs a program with the recorder in it. The flags are the recorder's variables. */
 #include "plugins-nextgen/common/settings.h"
 #include "recording/base/file.h"
+#include "recording/base/text.h"
 #include "tools/shared/command.h"
 #include "tools/shared/launches.h"
 #include "tools/shared/meeting.h"
@@ -37,8 +38,7 @@ static void prepare(void) {
     const char *initial = is_directory ? "a new one" : entry->initial;
     snprintf(helps[count], MAX_HELP, "%s (%s%s%s%s).", entry->help, initial ? "default: " : "",
              initial ? initial : "", initial ? "; " : "", entry->variable);
-    if (!initial ||
-        strncmp(entry->help, initial, strlen(initial)) != 0) /* a value stays as it is */
+    if (!initial || !rr_starts_with(entry->help, initial)) /* a value stays as it is */
       helps[count][0] = (char)toupper(helps[count][0]);
     flags[count] = (rr_flag){.name = is_directory ? "dir" : entry->flag,
                              .letter = is_directory ? 'o' : '\0',
@@ -116,8 +116,7 @@ static int compare_paths(const void *left, const void *right) {
 }
 
 static void find_new_launches(session *run, rr_paths *found) {
-  struct stat facts;
-  if (stat(run->own_folder, &facts) != 0 || !S_ISDIR(facts.st_mode))
+  if (!rr_is_directory(run->own_folder))
     return;
   (void)rr_find_launches(run->own_folder, found);
   RR_SORT(&run->earlier, compare_paths);

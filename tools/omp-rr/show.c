@@ -123,25 +123,17 @@ static rr_status print_arguments(const rr_recording *recording) {
   return rr_table_print(&table, stdout);
 }
 
-static int64_t first_index(const rr_place *place) {
-  return (int64_t)(place->address - place->base) / (int64_t)rr_type_size(place->type);
-}
-
-static uint64_t element_count(const rr_place *place) {
-  return place->size / rr_type_size(place->type);
-}
-
 static void add_type(rr_table *table, const rr_place *place) {
   const char *type = rr_type_names[place->type];
   if (!place->type)
     rr_table_cell(table, "%s", "");
-  else if (first_index(place))
-    rr_table_cell(table, "%s[%" PRId64 ":%" PRIu64 "]", type, first_index(place),
-                  element_count(place));
-  else if (element_count(place) == 1)
+  else if (rr_first_index(place))
+    rr_table_cell(table, "%s[%" PRId64 ":%" PRIu64 "]", type, rr_first_index(place),
+                  rr_element_count(place));
+  else if (rr_element_count(place) == 1)
     rr_table_cell(table, "%s", type);
   else
-    rr_table_cell(table, "%s[%" PRIu64 "]", type, element_count(place));
+    rr_table_cell(table, "%s[%" PRIu64 "]", type, rr_element_count(place));
 }
 
 static void add_write(rr_table *table, const rr_range *range, const rr_place *place,
@@ -203,8 +195,8 @@ static json_t *variable_json(const rr_recording *recording, const rr_item *item,
   json_object_set_new(result, "memory", json_string(range_kinds[range->kind]));
   json_object_set_new(result, "address", rr_json_address(place->address));
   json_object_set_new(result, "bytes", rr_json_count(place->size));
-  json_object_set_new(result, "first_index", json_integer(first_index(place)));
-  json_object_set_new(result, "elements", rr_json_count(element_count(place)));
+  json_object_set_new(result, "first_index", json_integer(rr_first_index(place)));
+  json_object_set_new(result, "elements", rr_json_count(rr_element_count(place)));
   json_object_set_new(result, "omitted", json_boolean(is_omitted));
   json_object_set_new(result, "written", is_known ? json_boolean(write->is_written) : json_null());
   json_object_set_new(result, "written_elements",

@@ -12,19 +12,11 @@ typedef struct keyed_entry {
 
 typedef RR_ARRAY(keyed_entry) keyed_entries;
 
-static int compare_numbers(const uint64_t (*pairs)[2], size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    if (pairs[i][0] != pairs[i][1])
-      return rr_compare_keys(&pairs[i][0], &pairs[i][1]);
-  }
-  return 0;
-}
-
 static int compare_keyed(const keyed_entry *a, const keyed_entry *b) {
   const uint64_t pairs[][2] = {
       {a->line, b->line}, {a->rank, b->rank}, {a->run, b->run}, {a->number, b->number}};
   int order = strcmp(a->function, b->function);
-  return order ? order : compare_numbers(pairs, RR_COUNT_OF(pairs));
+  return order ? order : rr_compare_pairs(pairs, RR_COUNT_OF(pairs));
 }
 
 static int compare_stably(const void *left, const void *right) {
@@ -104,7 +96,7 @@ static int compare_moments(const void *left, const void *right) {
                                {latest_sequence(left), latest_sequence(right)},
                                {a->launch.rank, b->launch.rank},
                                {a->launch.sequence, b->launch.sequence}};
-  return compare_numbers(pairs, RR_COUNT_OF(pairs));
+  return rr_compare_pairs(pairs, RR_COUNT_OF(pairs));
 }
 
 rr_status rr_timeline_make(const rr_catalog catalogs[2], rr_timeline *timeline) {

@@ -96,7 +96,7 @@ static void write_colour(FILE *page, const colour_scale *scale, double speed) {
   fprintf(page, " style=\"background:hsl(%d 85%% %.0f%%)\"", speed > 1 ? 207 : 27, 98 - 38 * depth);
 }
 
-static double speed_of(const rr_result *result, const rr_trial *trial) {
+static double speed_of(const rr_result *result, const rr_search_trial *trial) {
   return (double)rr_max(result->trials.items[0].time_ns, 1) / (double)rr_max(trial->time_ns, 1);
 }
 
@@ -126,7 +126,7 @@ static void write_key(FILE *page, const colour_scale *scale) {
 static void write_cell(FILE *page, const rr_result *result, const colour_scale *scale,
                        rr_candidate candidate) {
   const rr_verdict *verdict = &result->summary.verdict;
-  const rr_trial *trial = rr_find_trial(&result->trials, candidate);
+  const rr_search_trial *trial = rr_find_trial(&result->trials, candidate);
   if (!trial) {
     fputs("<td></td>", page);
   } else if (trial->outcome != RR_TRIAL_VERIFIED) {
@@ -144,7 +144,7 @@ static void write_cell(FILE *page, const rr_result *result, const colour_scale *
 }
 
 /* The least count of teams, or of threads, above `last` among the trials; 0 if there is none. */
-static uint32_t next_count(const rr_trials *trials, bool of_teams, uint32_t last) {
+static uint32_t next_count(const rr_search_trials *trials, bool of_teams, uint32_t last) {
   uint32_t next = 0;
   RR_EACH (trial, trials) {
     uint32_t count = of_teams ? trial->candidate.teams : trial->candidate.threads;
@@ -155,7 +155,7 @@ static uint32_t next_count(const rr_trials *trials, bool of_teams, uint32_t last
 }
 
 static void write_heat_map(FILE *page, const rr_result *result) {
-  const rr_trials *trials = &result->trials;
+  const rr_search_trials *trials = &result->trials;
   colour_scale scale = scale_of(result);
   write_key(page, &scale);
   fputs("<figure><table>\n<tr><th>teams \\ threads</th>", page);

@@ -65,7 +65,7 @@ static json_t *timing_json(rr_candidate candidate, bool is_timed, uint64_t time_
                    is_timed ? rr_json_count(time_ns) : json_null());
 }
 
-static json_t *trials_json(const rr_trials *trials) {
+static json_t *trials_json(const rr_search_trials *trials) {
   json_t *array = json_array();
   RR_EACH (trial, trials) {
     json_t *item =
@@ -87,7 +87,7 @@ static json_t *members_json(const rr_group *group) {
 
 static void add_search_json(json_t *object, const rr_result *result) {
   const rr_verdict *verdict = &result->summary.verdict;
-  const rr_trial *own = result->trials.items;
+  const rr_search_trial *own = result->trials.items;
   json_object_set_new(object, "device", rr_json_text(result->summary.subject.device));
   json_object_set_new(
       object, "complete",

@@ -94,7 +94,8 @@ static uint64_t key_of(const session *state, const rr_search *search) {
   return key;
 }
 
-static rr_status search_group(session *state, uint32_t share, uint32_t shares, rr_trials *trials) {
+static rr_status search_group(session *state, uint32_t share, uint32_t shares,
+                              rr_search_trials *trials) {
   const rr_group *group = state->group;
   const rr_member *first = group->members.items;
   rr_status status = rr_check_tunable(group->mode, &first->geometry, first->trip_count);
@@ -130,8 +131,8 @@ static rr_status search_group(session *state, uint32_t share, uint32_t shares, r
 
 /* A job's result is its summary, then its trials. */
 static rr_status post(rr_ranks *ranks, uint64_t job, const rr_summary *summary,
-                      const rr_trials *trials) {
-  size_t size = sizeof *summary + trials->count * sizeof(rr_trial);
+                      const rr_search_trials *trials) {
+  size_t size = sizeof *summary + trials->count * sizeof(rr_search_trial);
   rr_summary *message = malloc(size);
   if (!message)
     return RR_OUT_OF_MEMORY();
@@ -149,7 +150,7 @@ static rr_status do_job(session *state, rr_ranks *ranks, const rr_groups *groups
   memset(&state->summary, 0, sizeof state->summary);
   state->runs = 0;
   state->has_difference = false;
-  rr_trials trials = {0};
+  rr_search_trials trials = {0};
   rr_status status = search_group(state, (uint32_t)(job % shares), shares, &trials);
   rr_progress_advance(&state->progress, TYPICAL_RUNS - rr_min(state->runs, TYPICAL_RUNS - 1));
   state->summary.status = status;
@@ -216,7 +217,7 @@ static rr_status merge(void *context, uint64_t job, const void *data, size_t siz
   }
   if (is_first || standing_of(summary) > standing_of(&result->summary))
     result->summary = *summary;
-  const rr_trial *trials = (const rr_trial *)(summary + 1);
+  const rr_search_trial *trials = (const rr_search_trial *)(summary + 1);
   for (size_t i = 0; i < (size - sizeof *summary) / sizeof *trials; i++)
     if (!rr_find_trial(&result->trials, trials[i].candidate))
       RR_TRY(RR_PUSH(&result->trials, trials[i]));

@@ -28,7 +28,7 @@ typedef struct rr_summary {
 typedef struct rr_result {
   const rr_group *group;
   rr_summary summary;
-  rr_trials trials;
+  rr_search_trials trials;
   uint32_t shares, shares_done; /* one is lost if its rank dies */
 } rr_result;
 

@@ -128,7 +128,7 @@ static rr_status find_launches(int count, char **operands, rr_paths *paths) {
     size_t before = paths->count;
     RR_TRY(rr_find_launches(operands[i], paths));
     if (paths->count == before)
-      return RR_FAIL(RR_ERR_INVALID, "%s holds no launches; `omp-rr record` makes them",
+      return RR_FAIL(RR_ERR_INVALID, "%s holds no launches; 'omp-rr record' makes them",
                      operands[i]);
   }
   return RR_OK;

@@ -80,18 +80,14 @@ static rr_outcome outcome_of(const json_t *verdict) {
 }
 
 static int compare_verdicts(const void *left, const void *right) {
-  const json_t *sides[] = {*(json_t *const *)left, *(json_t *const *)right};
-  uint64_t keys[2][4];
-  for (int i = 0; i < 2; i++) {
-    keys[i][0] = !json_object_get(sides[i], "run");
-    keys[i][1] = number_of(report_of(sides[i]), "rank");
-    keys[i][2] = number_of(sides[i], "run");
-    keys[i][3] = number_of(report_of(sides[i]), "sequence");
-  }
-  for (int k = 0; k < 4; k++)
-    if (keys[0][k] != keys[1][k])
-      return keys[0][k] < keys[1][k] ? -1 : 1;
-  return strcmp(text_of(report_of(sides[0]), "path"), text_of(report_of(sides[1]), "path"));
+  const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
+  const uint64_t keys[][2] = {
+      {!json_object_get(a, "run"), !json_object_get(b, "run")},
+      {number_of(report_of(a), "rank"), number_of(report_of(b), "rank")},
+      {number_of(a, "run"), number_of(b, "run")},
+      {number_of(report_of(a), "sequence"), number_of(report_of(b), "sequence")}};
+  int order = rr_compare_pairs(keys, RR_COUNT_OF(keys));
+  return order ? order : strcmp(text_of(report_of(a), "path"), text_of(report_of(b), "path"));
 }
 
 static rr_text time_of(const json_t *report) {

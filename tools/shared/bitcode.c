@@ -29,8 +29,8 @@ static const recipe recipes[] = {
 };
 
 typedef struct workshop {
-  char folder[PATH_MAX - 16];
-  char input[PATH_MAX], output[PATH_MAX], log[PATH_MAX];
+  char folder[PATH_MAX];
+  char input[PATH_MAX + 16], output[PATH_MAX + 16], log[PATH_MAX + 16];
 } workshop;
 
 rr_status rr_read_optimisation_level(const char *text, void *level) {
@@ -46,11 +46,7 @@ bool rr_is_bitcode(const void *data, size_t size) {
 }
 
 static rr_status open_workshop(workshop *shop) {
-  const char *parent = getenv("TMPDIR");
-  parent = parent && *parent == '/' ? parent : P_tmpdir;
-  (void)snprintf(shop->folder, sizeof shop->folder, "%s/omp-rr-XXXXXX", parent);
-  if (!mkdtemp(shop->folder))
-    return RR_FAIL(RR_ERR_IO, "cannot make a folder in %s: %s", parent, strerror(errno));
+  RR_TRY(rr_make_temporary_directory(shop->folder));
   (void)snprintf(shop->input, sizeof shop->input, "%s/kernel.bc", shop->folder);
   (void)snprintf(shop->output, sizeof shop->output, "%s/kernel.image", shop->folder);
   (void)snprintf(shop->log, sizeof shop->log, "%s/log", shop->folder);

@@ -1,6 +1,7 @@
 #include "tools/shared/embedded_images.h"
 
 #include "plugins-nextgen/common/elf_file.h"
+#include "recording/base/text.h"
 #include "tools/shared/bitcode.h"
 
 #include <string.h>
@@ -62,7 +63,7 @@ static rr_status read_wrapper(bytes rest, const rr_device_ops *ops, rr_embedded_
       !holds(rest, entry.image_offset, entry.image_size))
     return RR_OK;
   *length = header.size;
-  if (strncmp(wrapper_string(rest, &entry, "triple"), ops->triple, strlen(ops->triple)) != 0)
+  if (!rr_starts_with(wrapper_string(rest, &entry, "triple"), ops->triple))
     return RR_OK;
   return RR_PUSH(images, (rr_embedded_image){.code = rest.data + entry.image_offset,
                                              .size = entry.image_size,

@@ -2,65 +2,23 @@
 
 #include "plugins-nextgen/common/elf_file.h"
 #include "recording/base/text.h"
+#include "recording/region_name.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
-#define PREFIX "__omp_offloading_"
-
 enum { MAX_LISTED = 6 };
 
-/* Parts of a symbol, as offsets: the ids end where the function begins. */
 typedef struct region {
   char *symbol;
-  size_t function, function_end;
-  uint32_t line, count;
+  rr_region_name name;
 } region;
 
 typedef RR_ARRAY(region) regions;
 
-/* Where the decimal number that ends at `end` begins. */
-static size_t digits_before(const char *text, size_t end) {
-  while (end > 0 && isdigit((unsigned char)text[end - 1]))
-    end--;
-  return end;
-}
-
-static bool parse(const char *symbol, size_t length, region *parts) {
-  size_t at = strlen(PREFIX);
-  if (length <= at || memcmp(symbol, PREFIX, at) != 0)
-    return false;
-  for (int id = 0; id < 2; id++) {
-    while (at < length && isxdigit((unsigned char)symbol[at]))
-      at++;
-    if (at == length || symbol[at] != '_')
-      return false;
-    at++;
-  }
-  *parts = (region){.function = at};
-  size_t end = length;
-  size_t number = digits_before(symbol, end);
-  if (number < end && number > at && symbol[number - 1] == '_') {
-    parts->count = (uint32_t)strtoul(symbol + number, NULL, 10);
-    end = number - 1;
-    number = digits_before(symbol, end);
-  }
-  if (number == end || number < at + 2 || memcmp(symbol + number - 2, "_l", 2) != 0)
-    return false;
-  parts->function_end = number - 2;
-  parts->line = (uint32_t)strtoul(symbol + number, NULL, 10);
-  return true;
-}
-
-uint32_t rr_region_line(const char *symbol) {
-  region parts;
-  return parse(symbol, strlen(symbol), &parts) ? parts.line : 0;
-}
-
 static rr_status add_region(regions *found, const char *symbol, size_t length) {
   region parts;
-  if (!parse(symbol, length, &parts))
+  if (!rr_parse_region_name(symbol, length, &parts.name))
     return RR_OK;
   RR_TRY(RR_RESERVE(found, found->count + 1));
   parts.symbol = strndup(symbol, length);
@@ -85,7 +43,7 @@ static rr_status list_from_elf(rr_code code, regions *found) {
 
 /* In assembly a kernel's name follows the word that declares it, and its parameter list follows. */
 static rr_status list_from_text(rr_code code, regions *found) {
-  static const char declaration[] = ".entry " PREFIX;
+  static const char declaration[] = ".entry " RR_REGION_PREFIX;
   const char *end = (const char *)code.data + code.size;
   for (const char *at = code.data;
        (at = memmem(at, (size_t)(end - at), declaration, strlen(declaration)));) {
@@ -101,10 +59,10 @@ static rr_status list_from_text(rr_code code, regions *found) {
 static int compare_places(const void *left, const void *right) {
   const region *a = left;
   const region *b = right;
-  if (a->line != b->line)
-    return a->line < b->line ? -1 : 1;
-  if (a->count != b->count)
-    return a->count < b->count ? -1 : 1;
+  if (a->name.line != b->name.line)
+    return a->name.line < b->name.line ? -1 : 1;
+  if (a->name.count != b->name.count)
+    return a->name.count < b->name.count ? -1 : 1;
   return strcmp(a->symbol, b->symbol);
 }
 
@@ -126,18 +84,19 @@ typedef bool (*region_test)(const region *candidate, const void *wanted);
 
 static bool same_function(const region *a, const void *other) {
   const region *b = other;
-  size_t length = a->function_end - a->function;
-  return length == b->function_end - b->function &&
-         memcmp(a->symbol + a->function, b->symbol + b->function, length) == 0;
+  size_t length = a->name.function_end - a->name.function;
+  return length == b->name.function_end - b->name.function &&
+         memcmp(a->symbol + a->name.function, b->symbol + b->name.function, length) == 0;
 }
 
 static bool same_file(const region *a, const void *other) {
   const region *b = other;
-  return a->function == b->function && memcmp(a->symbol, b->symbol, a->function) == 0;
+  return a->name.function == b->name.function &&
+         memcmp(a->symbol, b->symbol, a->name.function) == 0;
 }
 
 static bool is_on_line(const region *candidate, const void *line) {
-  return candidate->line == *(const uint32_t *)line;
+  return candidate->name.line == *(const uint32_t *)line;
 }
 
 static size_t count_passing(const regions *found, region_test test, const void *wanted) {
@@ -192,8 +151,8 @@ static rr_status match_by_line(const region *wanted, regions *current, uint32_t 
 static rr_status match_by_order(const region *wanted, regions *former, regions *current,
                                 char **match) {
   char problem[512];
-  int length = (int)rr_min(wanted->function_end - wanted->function, 300);
-  const char *function = wanted->symbol + wanted->function;
+  int length = (int)rr_min(wanted->name.function_end - wanted->name.function, 300);
+  const char *function = wanted->symbol + wanted->name.function;
   if (!narrow(current, same_function, wanted)) {
     narrow(current, is_in_new_function, former);
     (void)snprintf(problem, sizeof problem, "no target region is in a function named %.*s", length,
@@ -223,7 +182,7 @@ rr_status rr_match_kernel(const char *kernel, rr_code recorded, rr_code rebuilt,
   uint64_t line = 0;
   if (choice && rr_parse_number(choice, &line) != RR_OK)
     return rr_copy_text(match, choice);
-  if (!parse(kernel, strlen(kernel), &wanted))
+  if (!rr_parse_region_name(kernel, strlen(kernel), &wanted.name))
     return rr_copy_text(match, kernel);
   wanted.symbol = (char *)kernel;
   regions former = {0};

@@ -1,6 +1,5 @@
-/* Finds a recorded kernel in another build. A target region's symbol is
- * __omp_offloading_<device id>_<file id>_<function>_l<line>[_<count>], of which an edit changes all
- * but the function. So it is known by its function and its rank among that function's regions. */
+/* Finds a recorded kernel in another build. An edit changes all of a target region's symbol but the
+ * function, so it is known by that and by its rank among the function's regions. */
 #ifndef RR_KERNEL_MATCH_H
 #define RR_KERNEL_MATCH_H
 
@@ -16,8 +15,5 @@ typedef struct rr_code {
  * frees *match. RR_ERR_INVALID, listing the candidates, unless exactly one fits. */
 rr_status rr_match_kernel(const char *kernel, rr_code recorded, rr_code rebuilt, const char *choice,
                           char **match);
-
-/* The line in a target region's symbol, or 0. */
-uint32_t rr_region_line(const char *symbol);
 
 #endif

@@ -56,6 +56,16 @@ json_t *rr_launch_json(const rr_launch *launch) {
   return result;
 }
 
+json_t *rr_gaps_json(const rr_launch *launch) {
+  json_t *array = json_array();
+  for (size_t i = 0; i < launch->gaps.count; i++) {
+    const rr_gap *gap = &launch->gaps.items[i];
+    json_array_append_new(array, json_pack("{s:o, s:o}", "kind", rr_json_text(gap->kind), "detail",
+                                           rr_json_text(gap->detail)));
+  }
+  return array;
+}
+
 rr_status rr_open_one_launch(const char *path, rr_recording *recording) {
   *recording = (rr_recording){0};
   rr_paths paths = {0};
@@ -75,9 +85,8 @@ rr_status rr_open_one_launch(const char *path, rr_recording *recording) {
 int rr_compare_launches(const void *left, const void *right) {
   const rr_launch *a = left, *b = right;
   const uint64_t keys[][2] = {{a->rank, b->rank}, {a->run, b->run}, {a->sequence, b->sequence}};
-  for (size_t i = 0; i < RR_COUNT_OF(keys); i++) {
-    if (keys[i][0] != keys[i][1])
-      return rr_compare_keys(&keys[i][0], &keys[i][1]);
-  }
+  int order = rr_compare_pairs(keys, RR_COUNT_OF(keys));
+  if (order)
+    return order;
   return a->path && b->path ? strcmp(a->path, b->path) : 0;
 }

@@ -20,6 +20,8 @@ rr_label rr_extent_label(const uint32_t extent[3]);
 /* The keys that identify a launch in every report: path, kernel, function, file, line, rank,
  * sequence, number, backend, device, teams, threads, shared_bytes. */
 json_t *rr_launch_json(const rr_launch *launch);
+/* An array of {kind, detail}. */
+json_t *rr_gaps_json(const rr_launch *launch);
 
 /* rr_recording_open, which also takes a directory that holds just one launch. */
 rr_status rr_open_one_launch(const char *path, rr_recording *recording);

@@ -1,6 +1,7 @@
 #include "tools/shared/rebuild.h"
 
 #include "recording/base/file.h"
+#include "recording/region_name.h"
 #include "tools/shared/argument_fit.h"
 #include "tools/shared/embedded_images.h"
 

@@ -1,5 +1,6 @@
 #include "tools/shared/replay.h"
 
+#include "recording/region_name.h"
 #include "tools/shared/argument_fit.h"
 #include "tools/shared/geometry.h"
 #include "tools/shared/replay_settings.h"

@@ -139,16 +139,6 @@ static json_t *moves_json(const rr_replay *replay) {
   return array;
 }
 
-static json_t *gaps_json(const rr_launch *launch) {
-  json_t *array = json_array();
-  for (size_t i = 0; i < launch->gaps.count; i++) {
-    const rr_gap *gap = &launch->gaps.items[i];
-    json_array_append_new(array, json_pack("{s:o, s:o}", "kind", rr_json_text(gap->kind), "detail",
-                                           rr_json_text(gap->detail)));
-  }
-  return array;
-}
-
 static void add_rebuild(json_t *report, const rr_replay *replay) {
   json_object_set_new(report, "new_kernel", rr_json_text(replay->rebuild.kernel));
   if (!replay->original.times.count)
@@ -182,7 +172,7 @@ json_t *rr_replay_json(const rr_replay *replay, const char *path, rr_outcome out
   add_trial(report, &replay->trial);
   json_object_set_new(report, "relocations", moves_json(replay));
   json_object_set_new(report, "guesses", rr_json_count(guesses(replay)));
-  json_object_set_new(report, "gaps", gaps_json(launch));
+  json_object_set_new(report, "gaps", rr_gaps_json(launch));
   if (replay->rebuild.kernel)
     add_rebuild(report, replay);
   return report;

@@ -62,14 +62,14 @@ typedef struct rr_search {
   uint32_t share, shares;   /* this search tries one in `shares` of the candidates */
 } rr_search;
 
-typedef struct rr_trial {
+typedef struct rr_search_trial {
   rr_candidate candidate;
   rr_trial_outcome outcome;
   bool is_refined;  /* the team counts next to it have been tried */
   uint64_t time_ns; /* the least of its runs in the sweep */
-} rr_trial;
+} rr_search_trial;
 
-typedef RR_ARRAY(rr_trial) rr_trials;
+typedef RR_ARRAY(rr_search_trial) rr_search_trials;
 
 /* The times of a duel are medians, summed over the launches. */
 typedef struct rr_verdict {
@@ -83,11 +83,11 @@ typedef struct rr_verdict {
 } rr_verdict;
 
 /* Both start zeroed. The first trial is the launch's own geometry. */
-rr_status rr_sweep(const rr_search *search, rr_trials *trials, rr_verdict *verdict);
+rr_status rr_sweep(const rr_search *search, rr_search_trials *trials, rr_verdict *verdict);
 /* Takes up where the sweep ended. A finalist that fails now has its trial's outcome changed. */
-rr_status rr_contest(const rr_search *search, rr_trials *trials, rr_verdict *verdict);
+rr_status rr_contest(const rr_search *search, rr_search_trials *trials, rr_verdict *verdict);
 
-rr_trial *rr_find_trial(const rr_trials *trials, rr_candidate candidate);
+rr_search_trial *rr_find_trial(const rr_search_trials *trials, rr_candidate candidate);
 
 enum { RR_MIN_PAIRS = 11, RR_MAX_PAIRS = 31 };
 

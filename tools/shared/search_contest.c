@@ -51,7 +51,7 @@ void rr_judge(const uint64_t *baseline_ns, const uint64_t *winner_ns, uint32_t p
 
 typedef struct finalist {
   uint64_t total_ns; /* its medians, summed over the launches */
-  rr_trial *trial;
+  rr_search_trial *trial;
 } finalist;
 
 typedef struct contest {
@@ -62,19 +62,20 @@ typedef struct contest {
   uint64_t baseline_cost_ns; /* of one run of each launch */
 } contest;
 
-static bool is_finalist(const contest *state, const rr_trial *trial) {
+static bool is_finalist(const contest *state, const rr_search_trial *trial) {
   for (size_t i = 0; i < state->count; i++)
     if (state->finalists[i].trial == trial)
       return true;
   return false;
 }
 
-static void choose_finalists(contest *state, rr_trials *trials) {
+static void choose_finalists(contest *state, rr_search_trials *trials) {
   /* The first launch's own geometry is a candidate too where other launches have other ones. */
   size_t first = state->search->launches == 1;
   while (state->count < MAX_FINALISTS) {
-    rr_trial *best = NULL;
-    for (rr_trial *trial = trials->items + first; trial < trials->items + trials->count; trial++)
+    rr_search_trial *best = NULL;
+    for (rr_search_trial *trial = trials->items + first; trial < trials->items + trials->count;
+         trial++)
       if (trial->outcome == RR_TRIAL_VERIFIED && !is_finalist(state, trial) &&
           (!best || trial->time_ns < best->time_ns))
         best = trial;
@@ -85,7 +86,7 @@ static void choose_finalists(contest *state, rr_trials *trials) {
 }
 
 /* `trial` is NULL for the baseline. Does nothing for one that has failed, and notes a failure. */
-static rr_status run_once(contest *state, size_t launch, rr_trial *trial, rr_run *run) {
+static rr_status run_once(contest *state, size_t launch, rr_search_trial *trial, rr_run *run) {
   rr_trial_outcome *outcome = trial ? &trial->outcome : &state->verdict->baseline;
   *run = (rr_run){0};
   if (*outcome != RR_TRIAL_VERIFIED || state->verdict->baseline != RR_TRIAL_VERIFIED)
@@ -120,7 +121,7 @@ static rr_status play_off_on(contest *state, size_t launch) {
 }
 
 /* Its times are fresh: those that made it the winner are partly luck. */
-static rr_status duel(contest *state, rr_trial *winner) {
+static rr_status duel(contest *state, rr_search_trial *winner) {
   uint32_t pairs = affordable(2 * state->baseline_cost_ns, RR_MIN_PAIRS, RR_MAX_PAIRS);
   uint64_t times[2][RR_MAX_PAIRS] = {{0}};
   for (size_t launch = 0; launch < state->search->launches; launch++)
@@ -147,7 +148,7 @@ static rr_status hold_contest(contest *state) {
   return RR_OK;
 }
 
-rr_status rr_contest(const rr_search *search, rr_trials *trials, rr_verdict *verdict) {
+rr_status rr_contest(const rr_search *search, rr_search_trials *trials, rr_verdict *verdict) {
   /* If every finalist fails, the next best get their turn. */
   while (verdict->baseline == RR_TRIAL_VERIFIED && !verdict->pairs) {
     contest state = {.search = search, .verdict = verdict};

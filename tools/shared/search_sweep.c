@@ -18,12 +18,12 @@ enum {
 
 typedef struct sweep {
   const rr_search *search;
-  rr_trials *trials;
+  rr_search_trials *trials;
   rr_counts rows, columns; /* of teams and of threads, ascending */
   uint64_t best_ns, spent_ns;
 } sweep;
 
-rr_trial *rr_find_trial(const rr_trials *trials, rr_candidate candidate) {
+rr_search_trial *rr_find_trial(const rr_search_trials *trials, rr_candidate candidate) {
   for (size_t i = 0; i < trials->count; i++)
     if (rr_same_candidate(trials->items[i].candidate, candidate))
       return &trials->items[i];
@@ -114,13 +114,14 @@ static bool is_out_of_time(const sweep *state) {
   return state->spent_ns >= state->search->time_limit_ns;
 }
 
-static bool is_hopeless(const sweep *state, const rr_trial *trial) {
+static bool is_hopeless(const sweep *state, const rr_search_trial *trial) {
   return trial->outcome <= RR_TRIAL_DIFFERS && trial->time_ns / HOPELESS_FACTOR > state->best_ns &&
          trial->time_ns > (is_host(state->search) ? CHEAP_HOST_RUN : CHEAP_RUN);
 }
 
 /* Runs again only while that may change who is in the lead. */
-static rr_status measure(sweep *state, rr_candidate candidate, int max_runs, rr_trial *trial) {
+static rr_status measure(sweep *state, rr_candidate candidate, int max_runs,
+                         rr_search_trial *trial) {
   const rr_search *search = state->search;
   trial->time_ns = UINT64_MAX;
   uint64_t start = state->spent_ns;
@@ -151,7 +152,8 @@ static bool is_worth_trying(const rr_search *search, rr_candidate candidate) {
 }
 
 /* *result is the candidate's trial, new or old, or NULL if it is not to be tried here. */
-static rr_status try_candidate(sweep *state, rr_candidate candidate, const rr_trial **result) {
+static rr_status try_candidate(sweep *state, rr_candidate candidate,
+                               const rr_search_trial **result) {
   const rr_search *search = state->search;
   *result = rr_find_trial(state->trials, candidate);
   if (*result || is_out_of_time(state) || !is_in_share(search, candidate))
@@ -159,7 +161,7 @@ static rr_status try_candidate(sweep *state, rr_candidate candidate, const rr_tr
   bool is_asked_for = search->teams.count || (search->threads.count && is_host(search));
   if (!is_asked_for && !is_worth_trying(search, candidate))
     return RR_OK;
-  rr_trial trial = {.candidate = candidate, .outcome = RR_TRIAL_REFUSED};
+  rr_search_trial trial = {.candidate = candidate, .outcome = RR_TRIAL_REFUSED};
   if (rr_bounds_allow(&search->bounds, candidate.teams, candidate.threads))
     RR_TRY(measure(state, candidate, CANDIDATE_RUNS, &trial));
   RR_TRY(RR_PUSH(state->trials, trial));
@@ -176,7 +178,7 @@ static rr_status walk(sweep *state, uint32_t threads, size_t row, bool upwards, 
     uint64_t teams = state->rows.items[row];
     if (last && rr_max(teams, last) < factor * rr_min(teams, last))
       continue;
-    const rr_trial *trial;
+    const rr_search_trial *trial;
     RR_TRY(try_candidate(state, (rr_candidate){(uint32_t)teams, threads}, &trial));
     if (!trial)
       continue;
@@ -213,7 +215,7 @@ static rr_status walk_columns(sweep *state) {
 
 static rr_status try_row(sweep *state, uint32_t teams) {
   for (size_t i = 0; i < state->columns.count; i++) {
-    const rr_trial *trial;
+    const rr_search_trial *trial;
     RR_TRY(try_candidate(state, (rr_candidate){teams, state->columns.items[i]}, &trial));
   }
   return RR_OK;
@@ -239,7 +241,7 @@ static rr_status refine_around(sweep *state, uint32_t teams) {
 
 static rr_status refine(sweep *state) {
   for (int round = 0; !is_out_of_time(state); round++) {
-    rr_trial *best = NULL;
+    rr_search_trial *best = NULL;
     size_t verified = 0;
     RR_EACH (trial, state->trials) {
       if (trial->outcome != RR_TRIAL_VERIFIED)
@@ -270,9 +272,9 @@ static rr_status try_grid(sweep *state) {
   return is_host(search) ? RR_OK : refine(state);
 }
 
-rr_status rr_sweep(const rr_search *search, rr_trials *trials, rr_verdict *verdict) {
+rr_status rr_sweep(const rr_search *search, rr_search_trials *trials, rr_verdict *verdict) {
   sweep state = {.search = search, .trials = trials, .best_ns = UINT64_MAX};
-  rr_trial own = {.candidate = search->own};
+  rr_search_trial own = {.candidate = search->own};
   RR_TRY(measure(&state, (rr_candidate){0}, BASELINE_RUNS, &own));
   RR_TRY(RR_PUSH(trials, own));
   verdict->baseline = own.outcome;

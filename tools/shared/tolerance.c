@@ -69,8 +69,8 @@ static bool is_for(const rr_rule *rule, const char *name) {
   static const char argument[] = "argument ";
   if (!rule->name || !name)
     return !rule->name && !name;
-  return strcmp(rule->name, name) == 0 || (strncmp(name, argument, sizeof argument - 1) == 0 &&
-                                           strcmp(rule->name, name + sizeof argument - 1) == 0);
+  return strcmp(rule->name, name) == 0 ||
+         (rr_starts_with(name, argument) && strcmp(rule->name, name + sizeof argument - 1) == 0);
 }
 
 /* The last such rule for `name`, or for all if that is NULL. RR_TYPE_UNKNOWN stands for any. */

@@ -133,7 +133,7 @@ static bool has_state(const rr_image *image) {
   RR_EACH (symbol, &image->symbols) {
     bool is_idle = symbol->kind == RR_SYMBOL_VARIABLE && symbol->size == 1;
     for (size_t i = 0; i < RR_COUNT_OF(idle); i++)
-      is_idle |= strncmp(symbol->name, idle[i], strlen(idle[i])) == 0;
+      is_idle |= rr_starts_with(symbol->name, idle[i]);
     if (!is_idle)
       return true;
   }

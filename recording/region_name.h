@@ -1,0 +1,20 @@
+/* The symbol of a target region: __omp_offloading_<disk>_<file>_<function>_l<line>[_<count>]. */
+#ifndef RR_REGION_NAME_H
+#define RR_REGION_NAME_H
+
+#include "recording/base/basics.h"
+
+#define RR_REGION_PREFIX "__omp_offloading_"
+
+typedef struct rr_region_name {
+  size_t function, function_end; /* offsets in the symbol */
+  uint32_t line;
+  uint32_t count; /* of earlier regions on that line */
+} rr_region_name;
+
+/* False for any other symbol. No digit follows the `length` characters. */
+bool rr_parse_region_name(const char *symbol, size_t length, rr_region_name *name);
+/* 0 for any other symbol. */
+uint32_t rr_region_line(const char *symbol);
+
+#endif
