@@ -87,7 +87,7 @@ class Machine:
         self.recording.mkdir()
 
     def repeat(self, *kinds: Callable[[], Run], times: int = 0) -> list[list[Run]]:
-        """Interleaves the kinds of run, so that drift touches all alike. Their results must agree."""
+        """Interleaves the kinds of run, so drift touches all alike. Their results must agree."""
         rounds = [[kind() for kind in kinds] for _ in range(times or self.repetitions)]
         results = {run.word("result") for runs in rounds for run in runs if "result " in run.output}
         if len(results) > 1:
@@ -103,6 +103,8 @@ class Machine:
     def floor(self, new_bytes: float, live_bytes: float, snapshots: int) -> float:
         """The least time in which this machine could record that."""
         rates = self.rates
-        saving = rates["write"] if self.backend == "host" else min(rates["download"], rates["write"])
+        saving = rates["write"]
+        if self.backend != "host":
+            saving = min(saving, rates["download"])
         reading = max(rates["stream"], rates["fingerprint"])
         return float(new_bytes / saving + snapshots * live_bytes / reading)

@@ -24,7 +24,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static RR_ARRAY(rr_device *) opened;
 
 static rr_status find_or_open(const rr_device_ops *ops, int ordinal, rr_device **device) {
-  RR_EACH(known, &opened) {
+  RR_EACH (known, &opened) {
     if ((*known)->ops == ops && (*known)->ordinal == ordinal) {
       *device = *known;
       return RR_OK;

@@ -46,7 +46,7 @@ static bool holds_variables(const rr_elf *elf, const rr_elf_section *section) {
   for (size_t i = 0; i < RR_COUNT_OF(tables); i++)
     if (starts_with(section->name, tables[i]))
       return false;
-  RR_EACH(segment, &elf->segments) {
+  RR_EACH (segment, &elf->segments) {
     if (segment->p_type == PT_GNU_RELRO && header->sh_addr - segment->p_vaddr < segment->p_memsz)
       return false;
   }
@@ -82,7 +82,7 @@ static int compare_placed(const void *left, const void *right) {
 }
 
 static rr_status place_symbols(const rr_elf *elf, placed_symbols *placed) {
-  RR_EACH(symbol, &elf->symbols) {
+  RR_EACH (symbol, &elf->symbols) {
     unsigned type = ELF64_ST_TYPE(symbol->entry.st_info);
     const Elf64_Shdr *section = symbol->section ? &symbol->section->header : NULL;
     uint64_t size = symbol->entry.st_size, value = symbol->entry.st_value;
@@ -98,7 +98,7 @@ static rr_status place_symbols(const rr_elf *elf, placed_symbols *placed) {
 static rr_status add_unnamed_data(rr_image *image, rr_address bias, uint64_t from, uint64_t to) {
   if (rr_elf_find_section(&image->elf, ".symtab"))
     return RR_OK;
-  RR_EACH(section, &image->elf.sections) {
+  RR_EACH (section, &image->elf.sections) {
     uint64_t start = rr_max(from, section->header.sh_addr);
     uint64_t end = rr_min(to, section->header.sh_addr + section->header.sh_size);
     if (start >= end || !holds_variables(&image->elf, section))
@@ -115,7 +115,7 @@ static rr_status add_unnamed_data(rr_image *image, rr_address bias, uint64_t fro
 
 static rr_status add_placed(rr_image *image, rr_address bias, const placed_symbols *placed) {
   uint64_t covered = 0;
-  RR_EACH(item, placed) {
+  RR_EACH (item, placed) {
     if (item->value < covered)
       continue;
     const rr_elf_symbol *symbol = item->symbol;
@@ -129,7 +129,7 @@ static rr_status add_placed(rr_image *image, rr_address bias, const placed_symbo
 
 rr_status rr_image_add_loaded_symbols(rr_image *image, rr_address bias) {
   uint64_t start = UINT64_MAX, end = 0;
-  RR_EACH(segment, &image->elf.segments) {
+  RR_EACH (segment, &image->elf.segments) {
     if (segment->p_type == PT_LOAD) {
       start = rr_min(start, segment->p_vaddr);
       end = rr_max(end, segment->p_vaddr + segment->p_memsz);

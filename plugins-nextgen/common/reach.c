@@ -39,14 +39,14 @@ static rr_status reach(search *job, rr_range *range) {
 /* A range is reached by its addresses, one past its end, its address on the host, and the base of
  * any section in it. */
 static rr_status list_targets(const search *job, const rr_variables *variables, targets *all) {
-  RR_EACH(range, job->ranges) {
+  RR_EACH (range, job->ranges) {
     uint64_t size = range->content.size;
     if (range->kind != RR_RANGE_GLOBAL)
       RR_TRY(RR_PUSH(all, (target){{range->address, range->address + size}, range}));
     if (range->host_address)
       RR_TRY(RR_PUSH(all, (target){{range->host_address, range->host_address + size}, range}));
   }
-  RR_EACH(variable, variables) {
+  RR_EACH (variable, variables) {
     rr_range *range = rr_ranges_find(job->ranges, variable->address);
     if (range && range != rr_ranges_find(job->ranges, variable->base))
       RR_TRY(RR_PUSH(all, (target){{variable->base, variable->base}, range}));
@@ -56,7 +56,7 @@ static rr_status list_targets(const search *job, const rr_variables *variables, 
 }
 
 static rr_status sort_into_layers(search *job, const targets *all) {
-  RR_EACH(next, all) {
+  RR_EACH (next, all) {
     size_t index = 0;
     for (; index < job->layers.count; index++) {
       const layer *taken = &job->layers.items[index];
@@ -68,7 +68,7 @@ static rr_status sort_into_layers(search *job, const targets *all) {
     RR_TRY(RR_PUSH(&job->layers.items[index].intervals, next->interval));
     RR_TRY(RR_PUSH(&job->layers.items[index].ranges, next->range));
   }
-  RR_EACH(each, &job->layers) {
+  RR_EACH (each, &job->layers) {
     each->marks = calloc(each->intervals.count, 1);
     if (!each->marks)
       return RR_OUT_OF_MEMORY();
@@ -77,7 +77,7 @@ static rr_status sort_into_layers(search *job, const targets *all) {
 }
 
 static rr_status follow_word(search *job, uint64_t word) {
-  RR_EACH(each, &job->layers) {
+  RR_EACH (each, &job->layers) {
     const rr_interval *interval = RR_FLOOR(&each->intervals, word);
     if (interval && word <= interval->last)
       RR_TRY(reach(job, each->ranges.items[interval - each->intervals.items]));
@@ -86,7 +86,7 @@ static rr_status follow_word(search *job, uint64_t word) {
 }
 
 static rr_status follow_arguments(search *job, const rr_launch *launch) {
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     if (argument->kind == RR_ARGUMENT_POINTER) {
       RR_TRY(reach(job, rr_ranges_find(job->ranges, argument->anchor)));
       continue;
@@ -103,17 +103,17 @@ static rr_status follow_arguments(search *job, const rr_launch *launch) {
 
 static rr_status follow_frontier(search *job, rr_device *device,
                                  const rr_attachments *attachments) {
-  RR_EACH(each, &job->layers) {
+  RR_EACH (each, &job->layers) {
     RR_TRY(rr_survey_scan(device, &job->frontier, each->intervals.items, each->intervals.count,
                           each->marks));
   }
   job->frontier.count = 0;
-  RR_EACH(attachment, attachments) {
+  RR_EACH (attachment, attachments) {
     const rr_range *holder = rr_ranges_find(job->ranges, attachment->slot);
     if (holder && !(holder->flags & RR_RANGE_OMITTED))
       RR_TRY(reach(job, rr_ranges_find(job->ranges, attachment->anchor)));
   }
-  RR_EACH(each, &job->layers) {
+  RR_EACH (each, &job->layers) {
     for (size_t i = 0; i < each->intervals.count; i++)
       RR_TRY(reach(job, each->marks[i] ? each->ranges.items[i] : NULL));
   }
@@ -122,7 +122,7 @@ static rr_status follow_frontier(search *job, rr_device *device,
 
 static rr_status explore(search *job, rr_device *device, const rr_launch *launch,
                          const rr_attachments *attachments) {
-  RR_EACH(range, job->ranges) {
+  RR_EACH (range, job->ranges) {
     range->flags |= RR_RANGE_OMITTED;
     RR_TRY(reach(job, range->kind == RR_RANGE_GLOBAL ? range : NULL));
   }
@@ -147,7 +147,7 @@ rr_status rr_omit_unreachable(rr_device *device, const rr_launch *launch,
     status = sort_into_layers(&job, &all);
   if (status == RR_OK)
     status = explore(&job, device, launch, attachments);
-  RR_EACH(each, &job.layers) {
+  RR_EACH (each, &job.layers) {
     RR_CLEAR(&each->intervals);
     RR_CLEAR(&each->ranges);
     free(each->marks);

@@ -53,7 +53,7 @@ static rr_status flatten(rr_segments *nested, rr_relocation *relocation) {
   }
   RR_CLEAR(&open);
   relocation->lowest = relocation->highest = 0;
-  RR_EACH(segment, &relocation->segments) {
+  RR_EACH (segment, &relocation->segments) {
     if (segment->from == segment->to)
       continue;
     if (!relocation->highest)
@@ -82,7 +82,7 @@ rr_status rr_relocation_build(rr_segments *segments, const rr_variables *variabl
 rr_status rr_relocation_invert(const rr_relocation *relocation, rr_relocation *inverse) {
   rr_segments swapped = {0};
   RR_TRY(RR_RESERVE(&swapped, relocation->segments.count));
-  RR_EACH(segment, &relocation->segments) {
+  RR_EACH (segment, &relocation->segments) {
     swapped.items[swapped.count++] = (rr_segment){segment->to, segment->size, segment->from};
   }
   rr_status status = rr_relocation_build(&swapped, NULL, NULL, inverse);
@@ -172,7 +172,7 @@ uint64_t rr_relocate_arguments(const rr_relocation *relocation, const rr_launch 
   uint64_t guesses = 0;
   rr_relocation untyped = *relocation;
   untyped.variables = NULL;
-  RR_EACH(argument, &launch->arguments) {
+  RR_EACH (argument, &launch->arguments) {
     if (argument->kind != RR_ARGUMENT_VALUE && argument->size == WORD) {
       uint64_t word = load_word(bytes, argument->offset);
       rr_address anchor = argument->kind == RR_ARGUMENT_POINTER ? argument->anchor : word;

@@ -127,7 +127,7 @@ rr_status rr_replayer_compare(rr_replayer *replayer, rr_mismatch_visitor visit, 
 rr_status rr_replayer_digest(rr_replayer *replayer, rr_hash *digest) {
   RR_TRY(rr_replay_survey(replayer));
   rr_hash chain[2] = {0};
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     if (!is_compared(range))
       continue;
     chain[1] =

@@ -60,7 +60,7 @@ rr_status rr_replay_load_images(rr_replayer *replayer) {
 }
 
 static void redirect(rr_replayer *replayer, const rr_symbol_pair *pair) {
-  RR_EACH(segment, &replayer->symbol_segments) {
+  RR_EACH (segment, &replayer->symbol_segments) {
     if (segment->from == pair->recorded->address && segment->size == pair->recorded->size)
       segment->to = pair->loaded->address;
   }

@@ -66,10 +66,10 @@ static rr_status build_relocation(rr_replayer *replayer) {
   const rr_recording *recording = replayer->recording;
   rr_segments segments = {0};
   RR_TRY(RR_RESERVE(&segments, replayer->symbol_segments.count + replayer->ranges.count));
-  RR_EACH(segment, &replayer->symbol_segments) {
+  RR_EACH (segment, &replayer->symbol_segments) {
     segments.items[segments.count++] = *segment;
   }
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     if (range->recorded->kind != RR_RANGE_GLOBAL)
       segments.items[segments.count++] =
           (rr_segment){range->recorded->address, range->recorded->content.size, range->address};
@@ -87,7 +87,7 @@ static rr_status build_relocation(rr_replayer *replayer) {
 
 static rr_status number_chunks(rr_replayer *replayer) {
   replayer->spans.count = 0;
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     range->first_chunk = rr_spans_chunk_count(&replayer->spans);
     if (range->is_backed)
       RR_TRY(rr_spans_add(&replayer->spans, range->address, range->recorded->content.size, 0));
@@ -108,7 +108,7 @@ static rr_status number_chunks(rr_replayer *replayer) {
 static rr_status survey_globals(rr_replayer *replayer) {
   rr_spans globals = {0};
   RR_TRY(RR_RESERVE(&globals, replayer->ranges.count));
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     if (range->is_backed && range->recorded->kind == RR_RANGE_GLOBAL)
       globals.items[globals.count++] =
           (rr_span){range->first_chunk, range->address, range->recorded->content.size, 0};
@@ -137,7 +137,7 @@ rr_status rr_replay_load_memory(rr_replayer *replayer) {
   RR_TRY(build_relocation(replayer));
   RR_TRY(survey_globals(replayer));
   RR_TRY(upload_input(replayer));
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     if (has_fresh_images && range->is_backed && range->recorded->kind == RR_RANGE_GLOBAL)
       range->is_pristine =
           memcmp(replayer->input + range->first_chunk, replayer->current + range->first_chunk,
@@ -166,7 +166,7 @@ rr_status rr_replay_allocate(rr_replayer *replayer, uint64_t size, rr_address *a
 /* Sorts the chunks that differ from the input into those with a copy on the device and the rest. */
 static rr_status list_changes(const rr_replayer *replayer, rr_spans *from_cache,
                               rr_parcels *from_store) {
-  RR_EACH(span, &replayer->spans) {
+  RR_EACH (span, &replayer->spans) {
     bool extends_last = false;
     for (uint64_t index = 0, count = rr_chunk_count(span->size); index < count; index++) {
       uint64_t chunk = span->first_chunk + index;
@@ -193,7 +193,7 @@ static rr_status cache_chunks(rr_replayer *replayer, const rr_parcels *restored,
   enum { ALIGNMENT = 256 };
   rr_device *device = replayer->device;
   uint64_t size = 0, available;
-  RR_EACH(parcel, restored) {
+  RR_EACH (parcel, restored) {
     size += rr_round_up(parcel->size, ALIGNMENT);
   }
   rr_address copy;
@@ -201,7 +201,7 @@ static rr_status cache_chunks(rr_replayer *replayer, const rr_parcels *restored,
       size > available - available / 8 || rr_replay_allocate(replayer, size, &copy) != RR_OK)
     return RR_OK;
   copies->count = 0;
-  RR_EACH(parcel, restored) {
+  RR_EACH (parcel, restored) {
     RR_TRY(rr_spans_add(copies, parcel->address, parcel->size, copy));
     replayer->cached[parcel->tag] = copy;
     copy += rr_round_up(parcel->size, ALIGNMENT);

@@ -3,7 +3,7 @@
 static rr_status list_ranges(rr_replayer *replayer) {
   const rr_recording *recording = replayer->recording;
   RR_TRY(RR_RESERVE(&replayer->ranges, recording->before.count));
-  RR_EACH(recorded, &recording->before) {
+  RR_EACH (recorded, &recording->before) {
     rr_live_range *range = &replayer->ranges.items[replayer->ranges.count++];
     *range = (rr_live_range){.recorded = recorded};
     if (recorded->kind != RR_RANGE_GLOBAL)
@@ -22,13 +22,13 @@ static rr_status describe_heap(rr_replayer *replayer) {
     return RR_OK;
   RR_ARRAY(rr_interval) allocations = {0};
   RR_TRY(RR_RESERVE(&allocations, replayer->ranges.count));
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     if (range->is_backed && range->recorded->kind == RR_RANGE_DEVICE)
       allocations.items[allocations.count++] =
           (rr_interval){range->address, range->address + range->recorded->content.size - 1};
   }
   const rr_segments *heaps = placement->is_reserved ? &placement->mapped : &placement->blocks;
-  RR_EACH(heap, heaps) {
+  RR_EACH (heap, heaps) {
     const rr_interval *before = RR_FLOOR(&allocations, heap->to - 1);
     const rr_interval *last = RR_FLOOR(&allocations, heap->to + heap->size - 1);
     const rr_interval *first = before ? before + 1 : allocations.items;
@@ -73,14 +73,14 @@ void rr_replayer_close(rr_replayer *replayer) {
   if (!replayer)
     return;
   rr_device *device = replayer->device;
-  RR_EACH(image, &replayer->images) {
+  RR_EACH (image, &replayer->images) {
     device->ops->unload_image(*image);
   }
-  RR_EACH(buffer, &replayer->buffers) {
+  RR_EACH (buffer, &replayer->buffers) {
     device->ops->release(device, buffer->to, buffer->size);
   }
   rr_placement_release(&replayer->placement);
-  RR_EACH(range, &replayer->ranges) {
+  RR_EACH (range, &replayer->ranges) {
     free(range->before);
     free(range->after);
     free(range->initial);

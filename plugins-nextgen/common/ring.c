@@ -189,7 +189,7 @@ static rr_status run_transfer(rr_device *device, transfer job) {
     return RR_OK;
   RR_TRY(ring_of(device, &job.ring));
   uint64_t total = 0;
-  RR_EACH(parcel, job.parcels) {
+  RR_EACH (parcel, job.parcels) {
     total += rr_max(parcel->size, RR_PAGE_SIZE);
   }
   /* Four batches to a lane even out the lanes' shares of a short transfer. */

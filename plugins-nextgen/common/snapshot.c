@@ -40,7 +40,7 @@ static void forget_range(known_range *known) {
 }
 
 void rr_snapshotter_clear(rr_snapshotter *snapshotter) {
-  RR_EACH(known, &snapshotter->known) {
+  RR_EACH (known, &snapshotter->known) {
     forget_range(known);
   }
   RR_CLEAR(&snapshotter->known);
@@ -53,7 +53,7 @@ static rr_status match_ranges(rr_snapshotter *snapshotter, const rr_ranges *rang
   __typeof__(snapshotter->known) matched = {0};
   RR_TRY(RR_RESERVE(&matched, ranges->count));
   size_t old = 0;
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     known_range current = {.address = range->address, .content.size = range->content.size};
     for (; old < snapshotter->known.count; old++) {
       known_range *known = &snapshotter->known.items[old];
@@ -132,13 +132,13 @@ static rr_status store_batch(void *context, unsigned lane, const rr_batch *batch
 
 static rr_status store_new_chunks(snapshot *job, rr_device *device) {
   RR_TRY(rr_ring_download(device, &job->parcels, store_batch, job));
-  RR_EACH(chunk, &job->new_chunks) {
+  RR_EACH (chunk, &job->new_chunks) {
     if (chunk->ref->stored_size)
       rr_chunk_table_put(job->stored, *chunk->fingerprint, chunk->ref);
     else if (!chunk->is_volatile)
       return RR_FAIL(RR_ERR_DRIVER, "device memory changed while the launch had the device alone");
   }
-  RR_EACH(twin, &job->twins) {
+  RR_EACH (twin, &job->twins) {
     *twin->ref = *twin->original;
   }
   return RR_OK;
@@ -147,7 +147,7 @@ static rr_status store_new_chunks(snapshot *job, rr_device *device) {
 static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_device *device,
                       rr_ranges *ranges) {
   RR_TRY(match_ranges(snapshotter, ranges));
-  RR_EACH(range, ranges) {
+  RR_EACH (range, ranges) {
     if (!(range->flags & RR_RANGE_OMITTED))
       RR_TRY(rr_spans_add(&job->spans, range->address, range->content.size, 0));
   }

@@ -172,7 +172,7 @@ rr_status rr_survey_copy(rr_device *device, const rr_spans *spans) {
   RR_TRY(rr_ring_staging(device, &staging));
   if (device->has_task_kernels)
     return run_windows(device, &staging, RR_TASK_COPY, spans, 0, NULL);
-  RR_EACH(span, spans) {
+  RR_EACH (span, spans) {
     RR_TRY(copy_through_host(device, &staging, span));
   }
   return RR_OK;

@@ -18,7 +18,7 @@ static int compare_symbols(const void *left, const void *right) {
 }
 
 static rr_status sort_by_name(const rr_symbols *symbols, symbol_order *order) {
-  RR_EACH(symbol, symbols) {
+  RR_EACH (symbol, symbols) {
     RR_TRY(RR_PUSH(order, symbol));
   }
   RR_SORT(order, compare_symbols);

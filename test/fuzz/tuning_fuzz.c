@@ -9,7 +9,7 @@ static void check_round_trip(const rr_tuning *tuning) {
   FILE *file = open_memstream(&text, &size);
   CHECK(file);
   rr_tuning_write_header(file);
-  RR_EACH(entry, tuning) {
+  RR_EACH (entry, tuning) {
     rr_tuning_write_entry(file, "", entry);
   }
   CHECK(fclose(file) == 0);

@@ -36,6 +36,7 @@ static uint64_t time_of_day(void) {
 /* Fixed now, since the program may change its working directory. */
 static rr_status choose_directory(bool has_launcher) {
   const char *given = config.directory ? config.directory : "";
+  /* NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): glibc allocates for NULL */
   char *current = given[0] == '/' ? NULL : getcwd(NULL, 0);
   if (given[0] != '/' && !current)
     return RR_FAIL(RR_ERR_IO, "cannot find the current directory: %s", strerror(errno));
