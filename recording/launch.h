@@ -116,7 +116,7 @@ typedef struct rr_launch {
   rr_list after;        /* rr_range: the same ranges, if has_output */
   bool finished;        /* the kernel returned, after time_ns */
   bool has_output;
-  uint64_t time_ns;
+  uint64_t time_ns; /* 0 if unknown, as in LLVM's format */
   RR_ARRAY(rr_gap) gaps;
 } rr_launch;
 

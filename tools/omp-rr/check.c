@@ -28,6 +28,7 @@ typedef struct checker {
   rr_hash_set sound_roots;
   RR_ARRAY(queued_chunk) chunks;
   uint64_t bytes;
+  atomic_size_t raw_launches; /* in LLVM's format */
   rr_progress progress;
 } checker;
 
@@ -105,8 +106,10 @@ static rr_status gather_blob(visit *work, const rr_blob *blob) {
   return rr_blob_walk(work->recording->store, blob, gather_ref, work);
 }
 
-static rr_status gather_launch(void *shared, const rr_recording *recording, rr_entry *entry) {
+static rr_status gather_launch(void *context, const rr_recording *recording, rr_entry *entry) {
   (void)entry;
+  checker *shared = context;
+  shared->raw_launches += recording->temporary != NULL;
   return visit_blobs(shared, recording, gather_blob);
 }
 
@@ -203,13 +206,19 @@ static rr_status report(const checker *shared, const rr_catalog *catalog) {
                                    "stored_bytes", (json_int_t)shared->bytes, "failures",
                                    rr_catalog_failures_json(catalog)));
   rr_catalog_print_failures(catalog);
-  if (catalog->failures)
+  size_t raw = shared->raw_launches, own = count - raw;
+  if (catalog->failures) {
     printf("%zu of %zu launch%s cannot be used\n", catalog->failures, count,
            rr_plural(count, "es"));
-  else
-    printf("%zu launch%s sound: %zu chunk%s, %s\n", count, count == 1 ? " is" : "es are",
+    return RR_OK;
+  }
+  if (own)
+    printf("%zu launch%s sound: %zu chunk%s, %s\n", own, own == 1 ? " is" : "es are",
            shared->chunks.count, rr_plural(shared->chunks.count, "s"),
            rr_size_text(shared->bytes).text);
+  if (raw)
+    printf("%zu launch%s well formed; LLVM's format has no checksums to find changed data by\n",
+           raw, raw == 1 ? " is" : "es are");
   return RR_OK;
 }
 

@@ -70,8 +70,7 @@ json_t *rr_launch_details_json(const rr_launch *launch) {
   }
   json_object_set_new(result, "run", rr_json_u64(launch->run));
   json_object_set_new(result, "finished", json_boolean(launch->finished));
-  json_object_set_new(result, "time_ns",
-                      launch->finished ? rr_json_count(launch->time_ns) : json_null());
+  json_object_set_new(result, "time_ns", rr_recorded_time_json(launch));
   json_object_set_new(result, "has_output", json_boolean(launch->has_output));
   json_object_set_new(result, "scope", json_string(launch->reachable_only ? "reachable" : "all"));
   json_object_set_new(result, "arguments", arguments);

@@ -167,9 +167,40 @@ static rr_status report(const outcome *found, bool is_of_runs) {
   return RR_OK;
 }
 
+static bool names_scalar(const rr_rule *rule, const rr_recording *recording) {
+  RR_EACH (argument, &recording->launch.arguments) {
+    if (rule->name && argument->name && argument->kind == RR_ARGUMENT_VALUE &&
+        strcmp(rule->name, argument->name) == 0)
+      return !rule->is_tolerance || !argument->type || argument->type == rule->type;
+  }
+  return false;
+}
+
+/* Unlike a replay, a diff compares scalar arguments too. */
+static rr_status check_rule(const rr_rule *rule, const rr_recording *recording) {
+  return names_scalar(rule, recording) ? RR_OK : rr_rule_check(&rules, rule, recording);
+}
+
+/* A rule need only suit one launch of a run. The error is about the first. */
+static rr_status check_rule_in_run(const rr_rule *rule, const rr_catalog *catalog) {
+  rr_saved_error objection = {""};
+  RR_EACH (entry, &catalog->entries) {
+    rr_recording recording;
+    RR_TRY(rr_recording_open(entry->path, &recording));
+    rr_status status = check_rule(rule, &recording);
+    rr_recording_close(&recording);
+    if (status == RR_OK)
+      return RR_OK;
+    if (!*objection.text)
+      objection = rr_save_error();
+  }
+  return RR_FAIL(RR_ERR_INVALID, "%s", objection.text);
+}
+
 static rr_status diff_launches(outcome *found) {
   RR_TRY(rr_launch_diff_open(&found->diff, found->paths[0], found->paths[1]));
-  RR_TRY(rr_rules_check(&rules, &found->diff.recordings[0]));
+  RR_EACH (rule, &rules)
+    RR_TRY(check_rule(rule, &found->diff.recordings[0]));
   RR_TRY(rr_launch_diff_compare(&found->diff));
   found->compared = 1;
   return report(found, false);
@@ -205,6 +236,8 @@ static rr_status load_run(char *path, rr_catalog *catalog) {
 static rr_status diff_catalogs(outcome *found, rr_catalog catalogs[2], rr_timeline *timeline) {
   RR_TRY(load_run(found->paths[0], &catalogs[0]));
   RR_TRY(load_run(found->paths[1], &catalogs[1]));
+  RR_EACH (rule, &rules)
+    RR_TRY(check_rule_in_run(rule, &catalogs[0]));
   RR_TRY(rr_timeline_make(catalogs, timeline));
   found->has_ranks = catalogs[0].has_ranks || catalogs[1].has_ranks;
   rr_progress progress;

@@ -105,6 +105,12 @@ static rr_label gaps_label(const rr_launch *launch) {
   return label;
 }
 
+static rr_text time_text(const rr_launch *launch) {
+  if (!launch->finished)
+    return (rr_text){"unfinished"};
+  return launch->time_ns ? rr_time_text(launch->time_ns) : (rr_text){""};
+}
+
 static void add_number_if(rr_table *table, bool is_wanted, uint32_t number) {
   if (is_wanted)
     rr_table_cell(table, "%" PRIu32, number);
@@ -123,7 +129,7 @@ static void add_row(rr_table *table, const rr_catalog *catalog, const rr_entry *
   rr_table_cell(table, "%s", rr_extent_label(launch->geometry.teams).text);
   rr_table_cell(table, "%s", rr_extent_label(launch->geometry.threads).text);
   rr_table_cell(table, "%zu", launch->arguments.count);
-  rr_table_cell(table, "%s", launch->finished ? rr_time_text(launch->time_ns).text : "unfinished");
+  rr_table_cell(table, "%s", time_text(launch).text);
   rr_table_cell(table, "%s", rr_size_text(notes->memory).text);
   rr_table_cell(table, "%s", written_label(launch, notes).text);
   rr_table_cell(table, "%s", gaps_label(launch).text);

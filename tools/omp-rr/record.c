@@ -1,5 +1,6 @@
 /* omp-rr record: runs a program with the recorder in it. The flags are the recorder's variables. */
 #include "plugins-nextgen/common/settings.h"
+#include "plugins-nextgen/common/stop_notice.h"
 #include "recording/base/file.h"
 #include "recording/base/text.h"
 #include "tools/shared/command.h"
@@ -58,6 +59,7 @@ typedef struct session {
   bool is_new;      /* made by this process alone */
   char *own_folder; /* the directory, or this rank's folder in it */
   rr_paths earlier; /* launches that were there before */
+  int stop_notice;
 } session;
 
 static rr_status make_new_directory(session *run, const char *program) {
@@ -140,7 +142,9 @@ static void say_why_nothing(const session *run, const rr_ending *ending) {
     cause = "no launch matched --kernel, --launches and --device ('omp-rr profile' lists them)";
   if (ending->code)
     cause = "the program failed before a launch was chosen";
-  if (config->launches == RR_LAUNCHES_NONE)
+  if (rr_stop_notice_is_posted(run->stop_notice))
+    rr_print_line(stderr, "omp-rr: nothing was recorded: the recorder gave up, as it says above");
+  else if (config->launches == RR_LAUNCHES_NONE)
     rr_print_line(stderr, "omp-rr: nothing was recorded, as --launches none asks");
   else
     rr_print_line(stderr, "omp-rr: nothing was recorded: unless a message above says otherwise, %s",
@@ -173,8 +177,10 @@ static bool say_unfinished(const rr_paths *launches, const char *summary) {
 static void report(session *run, const rr_ending *ending) {
   rr_paths launches = {0};
   find_new_launches(run, &launches);
-  char *summary = rr_format("recorded %zu launch%s in %s", launches.count,
-                            rr_plural(launches.count, "es"), run->own_folder);
+  char *summary =
+      rr_format("recorded %zu launch%s in %s%s", launches.count, rr_plural(launches.count, "es"),
+                run->own_folder,
+                rr_stop_notice_is_posted(run->stop_notice) ? " before the recorder gave up" : "");
   if (!launches.count)
     say_why_nothing(run, ending);
   else if (summary && !(ending->code && say_unfinished(&launches, summary)))
@@ -185,7 +191,7 @@ static void report(session *run, const rr_ending *ending) {
 
 static int record(int count, char **program) {
   (void)count;
-  session run = {0};
+  session run = {.stop_notice = rr_stop_notice_open()};
   rr_ending ending = {.code = RR_EXIT_FAILURE};
   if (begin(&run, program[0]) != RR_OK || rr_program_run(program, &ending) != RR_OK)
     rr_print_error();

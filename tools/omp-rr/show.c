@@ -3,6 +3,7 @@
 #include "tools/omp-rr/writes.h"
 #include "tools/shared/command.h"
 #include "tools/shared/output.h"
+#include "tools/shared/signature.h"
 #include "tools/shared/table.h"
 
 #include <inttypes.h>
@@ -29,6 +30,9 @@ static rr_label limits_label(rr_limits limits) {
 #define FACT(table, name, ...) (rr_table_cell(table, name), rr_table_cell(table, __VA_ARGS__))
 
 static void add_origin(rr_table *table, const rr_launch *launch) {
+  if (strlen(launch->function) > RR_SIGNATURE_WIDTH &&
+      strcmp(launch->function, launch->kernel) != 0)
+    FACT(table, "Function", "%s", launch->function);
   FACT(table, "Symbol", "%s", launch->kernel);
   if (launch->file)
     FACT(table, "Source", "%s:%" PRIu32, launch->file, launch->line);
@@ -72,7 +76,8 @@ static rr_status print_facts(const rr_recording *recording) {
   if (!launch->finished)
     FACT(&table, "Outcome", "unfinished: the kernel crashed, or the program died while it ran");
   else
-    FACT(&table, "Outcome", "finished in %s%s", rr_time_text(launch->time_ns).text,
+    FACT(&table, "Outcome", "finished%s%s%s", launch->time_ns ? " in " : "",
+         launch->time_ns ? rr_time_text(launch->time_ns).text : "",
          launch->has_output ? "" : "; its output was not saved");
   RR_EACH (gap, &launch->gaps) {
     FACT(&table, "Not captured", "%s", gap->detail);

@@ -31,8 +31,7 @@ static json_t *rules_json(const rr_replay *replay) {
   json_t *array = json_array();
   const rr_rules *rules = &replay->request->rules;
   for (size_t i = 0; i < rules->count; i++) {
-    rr_rules one = {.items = &rules->items[i], .count = 1};
-    bool suits = rr_rules_check(&one, &replay->recording) == RR_OK;
+    bool suits = rr_rule_check(rules, &rules->items[i], &replay->recording) == RR_OK;
     json_array_append_new(array, rr_json_text(suits ? NULL : rr_error()));
   }
   return array;
@@ -117,8 +116,8 @@ static void add_row(rr_table *table, const json_t *verdict) {
 
 static rr_status print_table(json_t *const *verdicts, size_t count) {
   static const rr_column columns[] = {
-      {"Result", false},       {"Kernel", false},          {"Number", true},  {"Time", true},
-      {"Original time", true}, {"Original result", false}, {"Launch", false}, {0}};
+      {"Result", false},       {"Kernel", false},          {"Launch", true}, {"Time", true},
+      {"Original time", true}, {"Original result", false}, {"File", false},  {0}};
   rr_table table = {.columns = columns};
   for (size_t i = 0; i < count; i++)
     add_row(&table, verdicts[i]);

@@ -1,16 +1,15 @@
 #include "tools/shared/launches.h"
 
 #include "tools/shared/output.h"
+#include "tools/shared/signature.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_FUNCTION_LENGTH = 150 };
-
 rr_label rr_kernel_label(const char *function, const char *file, uint32_t line) {
   rr_label label;
-  size_t length = (size_t)snprintf(label.text, sizeof label.text, "%.*s%s", MAX_FUNCTION_LENGTH,
-                                   function, strlen(function) > MAX_FUNCTION_LENGTH ? "..." : "");
+  size_t length =
+      (size_t)snprintf(label.text, sizeof label.text, "%s", rr_short_signature(function).text);
   if (file)
     snprintf(label.text + length, sizeof label.text - length, " at %.80s:%" PRIu32, basename(file),
              line);
@@ -54,6 +53,10 @@ json_t *rr_launch_json(const rr_launch *launch) {
   json_object_set_new(result, "threads", extent_json(launch->geometry.threads));
   json_object_set_new(result, "shared_bytes", rr_json_count(launch->geometry.shared_bytes));
   return result;
+}
+
+json_t *rr_recorded_time_json(const rr_launch *launch) {
+  return launch->finished && launch->time_ns ? rr_json_count(launch->time_ns) : json_null();
 }
 
 json_t *rr_gaps_json(const rr_launch *launch) {

@@ -11,7 +11,8 @@ typedef struct rr_label {
   char text[256];
 } rr_label;
 
-/* "saxpy at saxpy.c:12", "saxpy at line 12" without -g, or "saxpy". `file` may be NULL. */
+/* "saxpy at saxpy.c:12", "saxpy at line 12" without -g, or "saxpy". `file` may be NULL. A long
+ * signature is shortened. */
 rr_label rr_kernel_label(const char *function, const char *file, uint32_t line);
 rr_label rr_launch_label(const rr_launch *launch);
 /* "128", or "16x8" and "16x8x2" where more dimensions are used. */
@@ -20,6 +21,8 @@ rr_label rr_extent_label(const uint32_t extent[3]);
 /* The keys that identify a launch in every report: path, kernel, function, file, line, rank,
  * sequence, number, backend, device, teams, threads, shared_bytes. */
 json_t *rr_launch_json(const rr_launch *launch);
+/* Null if it is not known. */
+json_t *rr_recorded_time_json(const rr_launch *launch);
 /* An array of {kind, detail}. */
 json_t *rr_gaps_json(const rr_launch *launch);
 

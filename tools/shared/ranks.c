@@ -5,6 +5,7 @@
 #include "tools/shared/meeting.h"
 #include "tools/shared/worker.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -97,8 +98,19 @@ static int wrap_round(const rr_device_ops *ops, int wanted) {
   return 0;
 }
 
+/* No driver counts host devices. LLVM has four, which it numbers after the GPUs. */
+static rr_status check_device(const rr_launch *launch, int device) {
+  enum { HOST_DEVICES = 4 };
+  if (launch->mode != RR_MODE_HOST || device < (int64_t)launch->device + HOST_DEVICES)
+    return RR_OK;
+  return RR_FAIL(RR_ERR_INVALID,
+                 "there is no host device %d: LLVM has %d, and this launch ran on number %" PRIu32,
+                 device, HOST_DEVICES, launch->device);
+}
+
 rr_status rr_ranks_open_replayer(const rr_ranks *ranks, const rr_recording *recording,
                                  const rr_replay_options *options, rr_replayer **replayer) {
+  RR_TRY(check_device(&recording->launch, options->device));
   const rr_device_ops *ops = NULL;
   rr_replay_options own = *options;
   if (!ranks || ranks->size == 1 || own.device >= 0 ||

@@ -164,8 +164,7 @@ json_t *rr_replay_json(const rr_replay *replay, const char *path, rr_outcome out
   json_object_set_new(report, "error", rr_json_text(error));
   if (!replay->is_open)
     return report;
-  json_object_set_new(report, "recorded_time_ns",
-                      launch->finished ? rr_json_count(launch->time_ns) : json_null());
+  json_object_set_new(report, "recorded_time_ns", rr_recorded_time_json(launch));
   json_object_set_new(report, "replay_device",
                       replay->replayer ? json_integer(rr_replayer_device(replay->replayer)->ordinal)
                                        : json_null());

@@ -108,8 +108,8 @@ rr_treatment rr_rules_treatment(const rr_rules *rules, const char *name, rr_type
   return (rr_treatment){.type = only->type, .is_assumed = true, .tolerance = only};
 }
 
-static rr_status check_rule(const rr_rules *rules, const rr_rule *rule,
-                            const rr_recording *recording) {
+static rr_status check_named(const rr_rules *rules, const rr_rule *rule,
+                             const rr_recording *recording) {
   rr_place place;
   RR_TRY(rr_recording_find_place(recording, rule->name, &place));
   if (!is_for(rule, place.name))
@@ -123,14 +123,16 @@ static rr_status check_rule(const rr_rules *rules, const rr_rule *rule,
   return RR_OK;
 }
 
+rr_status rr_rule_check(const rr_rules *rules, const rr_rule *rule, const rr_recording *recording) {
+  rr_status status = rule->name ? check_named(rules, rule, recording) : RR_OK;
+  if (status != RR_OK)
+    rr_prefix_error("%s", rule->is_tolerance ? "--tolerance" : "--type");
+  return status;
+}
+
 rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording) {
-  RR_EACH (rule, rules) {
-    rr_status status = rule->name ? check_rule(rules, rule, recording) : RR_OK;
-    if (status != RR_OK) {
-      rr_prefix_error("%s", rule->is_tolerance ? "--tolerance" : "--type");
-      return status;
-    }
-  }
+  RR_EACH (rule, rules)
+    RR_TRY(rr_rule_check(rules, rule, recording));
   return RR_OK;
 }
 

@@ -44,6 +44,8 @@ void rr_rules_clear(rr_rules *rules);
 /* Fails if a rule names no variable of the recording, or gives a variable a tolerance of another
  * type than its own. With many launches, skip this or accept a rule that suits any one. */
 rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording);
+/* The same for one of the rules. */
+rr_status rr_rule_check(const rr_rules *rules, const rr_rule *rule, const rr_recording *recording);
 
 /* How one variable is compared. */
 typedef struct rr_treatment {

@@ -5,6 +5,7 @@
 #include "plugins-nextgen/common/intercept/tuner.h"
 #include "plugins-nextgen/common/library.h"
 #include "plugins-nextgen/common/range_map.h"
+#include "plugins-nextgen/common/stop_notice.h"
 #include "plugins-nextgen/common/workers.h"
 #include "recording/base/file.h"
 #include "recording/base/text.h"
@@ -108,8 +109,10 @@ bool rr_recorder_wants_foreign_kernels(void) {
 }
 
 void rr_recorder_stop(void) {
-  if (!atomic_exchange(&is_stopped, true))
-    rr_say("recording stopped: %s", rr_error());
+  if (atomic_exchange(&is_stopped, true))
+    return;
+  rr_say("recording stopped: %s", rr_error());
+  rr_stop_notice_post();
 }
 
 const rr_config *rr_session_config(void) {
