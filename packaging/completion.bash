@@ -33,7 +33,7 @@ _omp_rr() {
   --launches:*) choices='first all none last' ;;
   --scope:*) choices='all reachable' ;;
   --arena:KIND) choices='auto vmm heuristic' ;;
-  *:[a-z]*'|'*) choices=${value//|/ } ;;
+  *:[a-z0-9]*'|'*) choices=${value//|/ } ;;
   *:) [[ $word != -* ]] || choices=$(cut -d' ' -f1 <<<"$flags") ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

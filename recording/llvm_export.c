@@ -146,11 +146,11 @@ static rr_status read_chunk(void *context, const rr_range *range, uint64_t index
 }
 
 static rr_status write_input(exporting *export, const char *path) {
-  return rr_write_raw_arena(path, &export->launch, &export->source->before, read_chunk, export);
+  return rr_write_raw_arena(path, export->source, &export->source->before, read_chunk, export);
 }
 
 static rr_status write_output(exporting *export, const char *path) {
-  return rr_write_raw_arena(path, &export->launch, &export->source->after, read_chunk, export);
+  return rr_write_raw_arena(path, export->source, &export->source->after, read_chunk, export);
 }
 
 static rr_status write_blob(const exporting *export, const rr_blob *blob, const char *path) {

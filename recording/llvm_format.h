@@ -8,11 +8,10 @@
 typedef rr_status (*rr_chunk_source)(void *context, const rr_range *range, uint64_t index,
                                      void *data);
 
-/* Writes the arena from its base, launch.arena_size bytes padded to 16, as a sparse file. `read` is
- * asked for each chunk of the device ranges among `ranges` that are not omitted; the rest is zeros.
- */
-rr_status rr_write_raw_arena(const char *path, const rr_launch *launch, const rr_ranges *ranges,
-                             rr_chunk_source read, void *context);
+/* Writes the arena from its base to its last allocation, as a sparse file. `read` is asked for each
+ * chunk of the device ranges among `ranges` that are not omitted; the rest is zeros. */
+rr_status rr_write_raw_arena(const char *path, const rr_recording *recording,
+                             const rr_ranges *ranges, rr_chunk_source read, void *context);
 
 /* The launch's path with `extension` (".replay_output") for its ".json". The caller frees it; NULL
  * when out of memory, with the message set. */

@@ -5,9 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* LLVM's replay allocates in these steps, and compares all that it allocated with the output. */
-enum { ALLOCATION_STEP = 16 };
-
 char *rr_llvm_file_path(const char *launch_path, const char *extension) {
   const char *dot = strrchr(rr_file_name(launch_path), '.');
   int length = dot ? (int)(dot - launch_path) : (int)strlen(launch_path);
@@ -34,12 +31,19 @@ static rr_status write_range(arena_file *arena, const rr_range *range) {
   return RR_OK;
 }
 
-rr_status rr_write_raw_arena(const char *path, const rr_launch *launch, const rr_ranges *ranges,
-                             rr_chunk_source read, void *context) {
-  arena_file arena = {.path = path, .base = launch->arena_base, .read = read, .context = context};
+/* LLVM's replay allocates in steps, and compares all that it allocated with the output. What came
+ * in its format keeps its size, so that cmp can compare the files. */
+static uint64_t raw_size(const rr_recording *recording) {
+  enum { ALLOCATION_STEP = 16 };
+  return rr_round_up(recording->launch.arena_size, recording->temporary ? 1 : ALLOCATION_STEP);
+}
+
+rr_status rr_write_raw_arena(const char *path, const rr_recording *recording,
+                             const rr_ranges *ranges, rr_chunk_source read, void *context) {
+  arena_file arena = {
+      .path = path, .base = recording->launch.arena_base, .read = read, .context = context};
   RR_TRY(rr_create_file(path, &arena.file));
-  rr_status status =
-      rr_resize_file(arena.file, path, rr_round_up(launch->arena_size, ALLOCATION_STEP));
+  rr_status status = rr_resize_file(arena.file, path, raw_size(recording));
   RR_EACH (range, ranges) {
     if (status == RR_OK && range->kind == RR_RANGE_DEVICE && !(range->flags & RR_RANGE_OMITTED))
       status = write_range(&arena, range);

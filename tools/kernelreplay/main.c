@@ -42,8 +42,8 @@ static rr_status save_output(const session *self) {
   char *path = rr_llvm_file_path(self->path, ".replay_output");
   if (!path)
     return RR_ERR_NO_MEMORY;
-  rr_status status = rr_write_raw_arena(path, &recording->launch, &recording->before, read_chunk,
-                                        self->replay.replayer);
+  rr_status status =
+      rr_write_raw_arena(path, recording, &recording->before, read_chunk, self->replay.replayer);
   free(path);
   return status;
 }

@@ -27,7 +27,12 @@ static rr_status load(rr_replay *replay) {
   rr_replay_options options = request->options;
   options.runs_once = request->repetitions == 1 && !request->verify && !request->reads_output &&
                       !rr_wants_rebuild(&request->rebuild);
-  return rr_ranks_open_replayer(replay->ranks, &replay->recording, &options, &replay->replayer);
+  rr_status status =
+      rr_ranks_open_replayer(replay->ranks, &replay->recording, &options, &replay->replayer);
+  const char *path = replay->recording.launch.path;
+  if (status != RR_OK && !strstr(rr_error(), path))
+    rr_prefix_error("%s", path);
+  return status;
 }
 
 static rr_status open_rebuild(rr_replay *replay) {
