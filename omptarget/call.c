@@ -3,7 +3,6 @@
 #include "omptarget/runtime.h"
 #include "plugins-nextgen/common/intercept/hook.h"
 #include "plugins-nextgen/common/intercept/session.h"
-#include "plugins-nextgen/common/intercept/suspension.h"
 
 static void prepare_device(rr_open_call *open, int device) {
   open->call.device_number = device;
@@ -27,15 +26,6 @@ void rr_call_begin(rr_open_call *open, int64_t device) {
 void rr_call_add_device(rr_open_call *open, int device) {
   prepare_device(open, device);
   open->call.device_number = -1;
-}
-
-void rr_call_needs_memory(void) {
-  if (!rr_is_suspended())
-    return;
-  if (rr_resume() == RR_OK)
-    rr_say("resumed, because the program used a device before calling omp_rr_resume");
-  else
-    rr_say("the program uses a device before calling omp_rr_resume, which fails: %s", rr_error());
 }
 
 static void add_entry(rr_open_call *open, rr_map_entry entry) {

@@ -17,8 +17,6 @@ typedef struct rr_open_call {
 void rr_call_begin(rr_open_call *open, int64_t device);
 /* For a copy, which has a second device. */
 void rr_call_add_device(rr_open_call *open, int device);
-/* Before the runtime touches device memory: brings suspended memory back. */
-void rr_call_needs_memory(void);
 void rr_call_add_entries(rr_open_call *open, const tgt_maps *maps, size_t count);
 void rr_call_end(rr_open_call *open);
 

@@ -3,12 +3,13 @@
 #include "omptarget/mappings.h"
 #include "omptarget/runtime.h"
 #include "plugins-nextgen/common/intercept/recorder.h"
+#include "plugins-nextgen/common/intercept/suspension.h"
 
 typedef enum construct { BEGIN, END, UPDATE } construct;
 
 static void begin_construct(rr_open_call *open, construct kind, int64_t device,
                             const tgt_maps *maps, int32_t count) {
-  rr_call_needs_memory();
+  rr_resume_for_use();
   rr_call_begin(open, device);
   if (kind != UPDATE)
     rr_call_add_entries(open, maps, (size_t)count);

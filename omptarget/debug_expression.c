@@ -1,6 +1,7 @@
 #include "omptarget/debug_expression.h"
 
 #include "omptarget/debug_scalar.h"
+#include "recording/base/text.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ typedef struct parser {
 } parser;
 
 static bool take(parser *in, const char *token) {
-  bool is_there = strncmp(in->at, token, strlen(token)) == 0;
+  bool is_there = rr_starts_with(in->at, token);
   in->at += is_there ? strlen(token) : 0;
   return is_there;
 }

@@ -21,7 +21,7 @@ struct rr_debug_object {
 struct rr_dwarf rr_dwarf;
 static rr_debug_object *objects;
 
-static bool has_libdw(void) {
+bool rr_debug_has_libdw(void) {
 #define IMPORT(name) {"dwarf_" #name, offsetof(struct rr_dwarf, name)},
   static const rr_import imports[] = {RR_DWARF_FUNCTIONS(IMPORT)};
   static bool was_tried, is_there;
@@ -188,7 +188,7 @@ static rr_debug_object *find_object(const void *address) {
 }
 
 bool rr_debug_find_site(const void *address, rr_debug_site *site) {
-  *site = (rr_debug_site){.object = has_libdw() ? find_object(address) : NULL};
+  *site = (rr_debug_site){.object = rr_debug_has_libdw() ? find_object(address) : NULL};
   if (!site->object || !site->object->dwarf)
     return false;
   site->address = rr_address_of(address) - site->object->bias;

@@ -16,7 +16,10 @@
   X(hasattr_integrate) X(haspc) X(peel_type) X(siblingof) X(tag)
 // clang-format on
 
-/* libdw, once rr_debug_find_site has succeeded. */
+/* Opens it at the first call. */
+bool rr_debug_has_libdw(void);
+
+/* Good once that has said yes. */
 extern struct rr_dwarf {
 #define RR_DWARF_MEMBER(name) __typeof__(dwarf_##name) *(name);
   RR_DWARF_FUNCTIONS(RR_DWARF_MEMBER)

@@ -187,6 +187,12 @@ static rr_type ask(const void *host_code, const char *name, question asked) {
   return key.type;
 }
 
+void rr_debug_types_prepare(void) {
+  pthread_mutex_lock(&lock);
+  (void)rr_debug_has_libdw();
+  pthread_mutex_unlock(&lock);
+}
+
 rr_type rr_debug_type_of_entry(const void *host_code, const char *map_name, bool by_value) {
   return ask(host_code, map_name, by_value ? ENTRY_ITSELF : ENTRY_POINTEE);
 }

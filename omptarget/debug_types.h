@@ -5,6 +5,9 @@
 
 #include "recording/memory.h"
 
+/* Opens libdw now, so that no question needs the dynamic linker's lock. */
+void rr_debug_types_prepare(void);
+
 /* The scalar type of the data that a map entry covers. `host_code` is an address in the program or
  * library that holds the clause; `map_name` is the entry's ";a[0:n];file;line;column;;". A variable
  * that is a pointer, passed by value, is RR_TYPE_POINTER when `by_value`, and else what it points

@@ -3,6 +3,7 @@
 #include "omptarget/runtime.h"
 #include "omptarget/target_region.h"
 #include "plugins-nextgen/common/intercept/recorder.h"
+#include "plugins-nextgen/common/intercept/suspension.h"
 
 static size_t count_arguments(const rr_region *region) {
   const rr_target_region *self = (const rr_target_region *)region;
@@ -48,7 +49,7 @@ int __tgt_target_kernel(const tgt_ident *ident, int64_t device, int32_t teams, i
     return runtime->__tgt_target_kernel(ident, device, teams, threads, region_id, arguments);
   rr_target_region region = {0};
   rr_open_call open = {.call.region = &region.base, .host_code = __builtin_return_address(0)};
-  rr_call_needs_memory();
+  rr_resume_for_use();
   rr_call_begin(&open, device);
   if (arguments->version == TGT_ARGUMENTS_3 || arguments->version == TGT_ARGUMENTS_4) {
     understand(&region, &open, ident, teams, arguments);

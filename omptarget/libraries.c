@@ -1,11 +1,14 @@
 #include "omptarget/libraries.h"
 
+#include "omptarget/debug_types.h"
 #include "omptarget/mappings.h"
 #include "omptarget/runtime.h"
+#include "plugins-nextgen/common/intercept/history.h"
 #include "plugins-nextgen/common/intercept/hook.h"
 #include "plugins-nextgen/common/intercept/profiler.h"
 #include "plugins-nextgen/common/intercept/session.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -64,14 +67,24 @@ static void forget_images(const tgt_library *library) {
   pthread_mutex_unlock(&lock);
 }
 
-void __tgt_register_lib(const tgt_library *library) {
-  const rr_runtime *runtime = rr_stock_runtime();
-  if (rr_recorder_is_active()) {
-    rr_session_begin();
-    if (rr_session_records() &&
-        (read_entries(library) != RR_OK || remember_images(library) != RR_OK))
+/* A launch must open no library. Another thread may hold the dynamic linker's lock, in a
+ * constructor or destructor that waits for that launch. */
+static void prepare_for(const tgt_library *library) {
+  int program_errno = errno;
+  rr_session_begin();
+  rr_history_prepare();
+  if (rr_session_records()) {
+    rr_debug_types_prepare();
+    if (read_entries(library) != RR_OK || remember_images(library) != RR_OK)
       rr_recorder_stop();
   }
+  errno = program_errno;
+}
+
+void __tgt_register_lib(const tgt_library *library) {
+  const rr_runtime *runtime = rr_stock_runtime();
+  if (rr_recorder_is_active())
+    prepare_for(library);
   runtime->__tgt_register_lib(library);
 }
 

@@ -1,6 +1,7 @@
 #include "omptarget/map_entry.h"
 
 #include "omptarget/debug_types.h"
+#include "recording/base/text.h"
 
 #include <string.h>
 
@@ -44,8 +45,7 @@ rr_variable rr_map_entry_variable(const rr_map_entry *entry, rr_address address)
   rr_variable variable = {
       .address = address, .size = entry->size, .base = address - (entry->begin - entry->base)};
   const char *name = entry->name;
-  if (!name || name[0] != ';' ||
-      strncmp(name, ";unknown;unknown;", strlen(";unknown;unknown;")) == 0)
+  if (!name || name[0] != ';' || rr_starts_with(name, ";unknown;unknown;"))
     return variable;
   size_t length = without_section(name + 1, strcspn(name + 1, ";"));
   memcpy(variable.name, name + 1, rr_min(length, sizeof variable.name - 1));

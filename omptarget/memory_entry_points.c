@@ -3,6 +3,7 @@
 #include "omptarget/runtime.h"
 #include "plugins-nextgen/common/intercept/hook.h"
 #include "plugins-nextgen/common/intercept/recorder.h"
+#include "plugins-nextgen/common/intercept/suspension.h"
 
 static void *allocate(void *(*stock)(size_t, int), size_t size, int device, bool host_visible) {
   if (!stock)
@@ -65,7 +66,7 @@ void llvm_omp_target_unlock_mem(void *host, int device) {
 static bool begin_copy(rr_open_call *open, int to_device, int from_device) {
   if (!rr_recorder_is_active())
     return false;
-  rr_call_needs_memory();
+  rr_resume_for_use();
   rr_call_begin(open, to_device);
   if (from_device != to_device)
     rr_call_add_device(open, from_device);

@@ -3,11 +3,11 @@
 #include "plugins-nextgen/common/intercept/hook.h"
 #include "plugins-nextgen/common/intercept/recorder.h"
 #include "recording/base/file.h"
+#include "recording/base/text.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
 static rr_runtime runtime;
 static atomic_bool is_found;
@@ -17,14 +17,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *getenv_for_runtime(const char *name) {
   static const char *const hidden[] = {"LIBOMPTARGET_RECORD", "LIBOMPTARGET_RR_"};
   for (size_t i = 0; i < RR_COUNT_OF(hidden); i++)
-    if (strncmp(name, hidden[i], strlen(hidden[i])) == 0)
+    if (rr_starts_with(name, hidden[i]))
       return NULL;
   return getenv(name);
 }
 
 static bool is_libomptarget(const rr_object *object, const void *unused) {
   (void)unused;
-  return strncmp(rr_file_name(object->path), "libomptarget.so", strlen("libomptarget.so")) == 0;
+  return rr_starts_with(rr_file_name(object->path), "libomptarget.so");
 }
 
 /* RTLD_NEXT misses a runtime that came with a privately opened library, as Python's extensions are.

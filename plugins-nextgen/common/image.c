@@ -32,10 +32,6 @@ void rr_image_clear(rr_image *image) {
   image->code = NULL;
 }
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Data that a kernel or the runtime may change, as opposed to constants and linker tables. */
 static bool holds_variables(const rr_elf *elf, const rr_elf_section *section) {
   static const char *const tables[] = {".got", "omp_offloading_entries", "llvm_offload_entries"};
@@ -44,7 +40,7 @@ static bool holds_variables(const rr_elf *elf, const rr_elf_section *section) {
       (header->sh_type != SHT_PROGBITS && header->sh_type != SHT_NOBITS))
     return false;
   for (size_t i = 0; i < RR_COUNT_OF(tables); i++)
-    if (starts_with(section->name, tables[i]))
+    if (rr_starts_with(section->name, tables[i]))
       return false;
   RR_EACH (segment, &elf->segments) {
     if (segment->p_type == PT_GNU_RELRO && header->sh_addr - segment->p_vaddr < segment->p_memsz)
@@ -55,7 +51,7 @@ static bool holds_variables(const rr_elf *elf, const rr_elf_section *section) {
 
 /* State of libomp or the C library, which means nothing in another process. */
 static bool belongs_to_process(const char *name) {
-  return starts_with(name, ".gomp_critical_user_") || starts_with(name, "completed.") ||
+  return rr_starts_with(name, ".gomp_critical_user_") || rr_starts_with(name, "completed.") ||
          strcmp(name, "__dso_handle") == 0 || strstr(name, ".cache.");
 }
 

@@ -34,10 +34,16 @@ rr_status rr_pages_claim(rr_address address, uint64_t size, bool is_usable) {
   int error = got == MAP_FAILED ? errno : EEXIST;
   if (got != MAP_FAILED) /* old kernels and valgrind take the address as a hint */
     munmap(got, size);
-  return RR_FAIL(RR_ERR_TAKEN, "cannot have %s of addresses at %#lx: %s", rr_size_text(size).text,
-                 address, error == EEXIST ? "they are in use" : strerror(error));
+  return RR_FAIL(error == ENOMEM ? RR_ERR_NO_MEMORY : RR_ERR_TAKEN,
+                 "cannot have %s of addresses at %#lx: %s", rr_size_text(size).text, address,
+                 error == EEXIST ? "they are in use" : strerror(error));
 }
 
 void rr_pages_free(void *pages, uint64_t size) {
   munmap(pages, size);
+}
+
+bool rr_pages_are_mapped(rr_address address, uint64_t size) {
+  rr_address page = rr_round_down(address, RR_PAGE_SIZE);
+  return msync(rr_pointer(page), address + size - page, MS_ASYNC) == 0;
 }

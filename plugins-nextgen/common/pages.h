@@ -10,8 +10,11 @@
 
 /* Zeroed, aligned to a huge page, and made of them where the kernel agrees. */
 rr_status rr_pages_allocate(uint64_t size, void **pages);
-/* Exactly at `address`, or RR_ERR_TAKEN. Unless `is_usable` they only keep others away. */
+/* Exactly at `address`, or RR_ERR_TAKEN; RR_ERR_NO_MEMORY if the process may have no more. Unless
+ * `is_usable` they only keep others away. */
 rr_status rr_pages_claim(rr_address address, uint64_t size, bool is_usable);
 void rr_pages_free(void *pages, uint64_t size);
+/* For any bytes of the process. */
+bool rr_pages_are_mapped(rr_address address, uint64_t size);
 
 #endif

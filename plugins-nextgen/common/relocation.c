@@ -167,6 +167,11 @@ uint64_t rr_relocate_memory(const rr_relocation *relocation, rr_address address,
   return guesses + guess(relocation, address, data, done, size);
 }
 
+/* The rest of its word is what lay on the program's stack, often the upper half of a pointer. */
+static bool is_short_value(const rr_argument *argument) {
+  return argument->mapped_size && argument->mapped_size < WORD;
+}
+
 uint64_t rr_relocate_arguments(const rr_relocation *relocation, const rr_launch *launch,
                                uint8_t *bytes) {
   uint64_t guesses = 0;
@@ -177,7 +182,7 @@ uint64_t rr_relocate_arguments(const rr_relocation *relocation, const rr_launch 
       uint64_t word = load_word(bytes, argument->offset);
       rr_address anchor = argument->kind == RR_ARGUMENT_POINTER ? argument->anchor : word;
       store_word(bytes, argument->offset, word + rr_relocated(relocation, anchor) - anchor);
-    } else if (!cannot_be_pointer(argument->type)) {
+    } else if (!cannot_be_pointer(argument->type) && !is_short_value(argument)) {
       uint64_t count =
           guess(&untyped, 0, bytes, argument->offset, argument->offset + argument->size);
       guesses += argument->type == RR_TYPE_POINTER ? 0 : count;

@@ -11,7 +11,6 @@ typedef struct rr_replay_options {
   int device;             /* -1: as recorded */
   bool relocate;          /* move the arena although its address is free */
   bool no_virtual_memory; /* behave as on a device without it */
-  bool runs_once;         /* and compares nothing, so none of our own kernels is needed */
 } rr_replay_options;
 
 /* Claims the recorded addresses, starts the driver, and loads images and memory. The recording must

@@ -5,9 +5,8 @@
 
 #include <string.h>
 
-#define SLOT_SIZE                                                                                  \
-  RR_MIB /* small enough to stay in a core's cache while it is hashed and written                  \
-          */
+/* Small enough to stay in a core's cache while it is hashed and written. */
+#define SLOT_SIZE RR_MIB
 #define MIN_BATCH_SIZE (256 * RR_KIB)
 enum { PARCEL_ALIGNMENT = 16 };
 
@@ -221,30 +220,11 @@ static rr_status copy_out(void *data, unsigned lane, const rr_batch *batch) {
   return RR_OK;
 }
 
-static rr_status copy_in(void *data, unsigned lane, const rr_batch *batch) {
-  (void)lane;
-  for (size_t i = 0; i < batch->count; i++)
-    memcpy(batch->data[i], (char *)data + batch->parcels[i].tag * RR_CHUNK_SIZE,
-           batch->parcels[i].size);
-  return RR_OK;
-}
-
-static rr_status copy(rr_device *device, rr_address address, uint64_t size, void *data,
-                      bool is_upload) {
+rr_status rr_device_read(rr_device *device, void *data, rr_address source, uint64_t size) {
   rr_parcels parcels = {0};
-  rr_status status = rr_parcels_add(&parcels, address, size, 0);
+  rr_status status = rr_parcels_add(&parcels, source, size, 0);
   if (status == RR_OK)
-    status = is_upload ? rr_ring_upload(device, &parcels, copy_in, data)
-                       : rr_ring_download(device, &parcels, copy_out, data);
+    status = rr_ring_download(device, &parcels, copy_out, data);
   RR_CLEAR(&parcels);
   return status;
-}
-
-rr_status rr_device_read(rr_device *device, void *data, rr_address source, uint64_t size) {
-  return copy(device, source, size, data, false);
-}
-
-rr_status rr_device_write(rr_device *device, rr_address destination, const void *data,
-                          uint64_t size) {
-  return copy(device, destination, size, (void *)data, true);
 }

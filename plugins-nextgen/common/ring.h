@@ -48,10 +48,8 @@ rr_status rr_ring_download(rr_device *device, const rr_parcels *parcels, rr_batc
 rr_status rr_ring_upload(rr_device *device, const rr_parcels *parcels, rr_batch_handler produce,
                          void *context);
 
-/* Plain copies, to and from any host memory. */
+/* A plain copy, to any host memory. */
 rr_status rr_device_read(rr_device *device, void *data, rr_address source, uint64_t size);
-rr_status rr_device_write(rr_device *device, rr_address destination, const void *data,
-                          uint64_t size);
 
 /* Part of the ring as one pinned buffer, with a queue, for use between transfers. */
 typedef struct rr_staging {

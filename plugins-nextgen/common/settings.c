@@ -203,7 +203,7 @@ const rr_config_entry rr_config_entries[] = {
 
 static rr_status check_names(void) {
   for (char **variable = environ; variable && *variable; variable++) {
-    if (strncmp(*variable, PREFIX, strlen(PREFIX)) != 0)
+    if (!rr_starts_with(*variable, PREFIX))
       continue;
     size_t length = strcspn(*variable, "=");
     const rr_config_entry *entry = rr_config_entries;

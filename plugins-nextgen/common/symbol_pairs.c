@@ -1,5 +1,7 @@
 #include "plugins-nextgen/common/symbol_pairs.h"
 
+#include "recording/base/text.h"
+
 #include <string.h>
 
 typedef RR_ARRAY(const rr_symbol *) symbol_order;
@@ -46,7 +48,7 @@ rr_status rr_pair_symbols(const rr_symbols *recorded, const rr_symbols *loaded,
 bool rr_symbol_name_is_generated(const char *name) {
   static const char *const starts[] = {"[", ".", "$", "_$_", "__unnamed"};
   for (size_t i = 0; i < RR_COUNT_OF(starts); i++)
-    if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+    if (rr_starts_with(name, starts[i]))
       return true;
   return false;
 }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #if __has_include(<valgrind/memcheck.h>)
@@ -24,7 +25,7 @@ static bool read_field(const char *path, const char *key, char *value, size_t si
   char line[256];
   bool is_found = false;
   while (file && !is_found && fgets(line, sizeof line, file))
-    is_found = strncmp(line, key, strlen(key)) == 0;
+    is_found = rr_starts_with(line, key);
   if (file)
     fclose(file);
   if (is_found) {
@@ -34,7 +35,18 @@ static bool read_field(const char *path, const char *key, char *value, size_t si
   return is_found;
 }
 
+/* `ulimit -v` counts reserved addresses as if they were memory, which the program would then lack.
+ * Under it a reservation only finds its addresses free, and holds none until they are mapped. */
+static uint64_t address_limit;
+
+static bool holds_reservations(void) {
+  return address_limit == RLIM_INFINITY;
+}
+
 static rr_status host_open(int ordinal, rr_device **device) {
+  struct rlimit limit;
+  if (!address_limit)
+    address_limit = getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
   *device = malloc(sizeof **device);
   if (!*device)
     return RR_OUT_OF_MEMORY();
@@ -58,7 +70,19 @@ static rr_status host_open(int ordinal, rr_device **device) {
 static rr_status host_reserve(rr_device *device, rr_address address, uint64_t size) {
   (void)device;
   INJECT("reserve");
-  return rr_pages_claim(address, size, false);
+  rr_status status = rr_pages_claim(address, size, false);
+  if (status == RR_OK && !holds_reservations())
+    rr_pages_free(rr_pointer(address), size);
+  if (status != RR_ERR_NO_MEMORY)
+    return status;
+  /* The kernel looks for other mappings before it looks at the limit. */
+  return holds_reservations() || address + size >= 128 * RR_TIB ? RR_ERR_TAKEN : RR_OK;
+}
+
+static void host_unreserve(rr_device *device, rr_address address, uint64_t size) {
+  (void)device;
+  if (holds_reservations())
+    rr_pages_free(rr_pointer(address), size);
 }
 
 static void host_release(rr_device *device, rr_address address, uint64_t size) {
@@ -70,8 +94,9 @@ static rr_status host_map(rr_device *device, rr_address address, uint64_t size) 
   (void)device;
   INJECT("map");
   /* Counted against the overcommit limit, so that it fails where malloc would. */
-  if (mmap(rr_pointer(address), size, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+  int flags =
+      MAP_PRIVATE | MAP_ANONYMOUS | (holds_reservations() ? MAP_FIXED : MAP_FIXED_NOREPLACE);
+  if (mmap(rr_pointer(address), size, PROT_READ | PROT_WRITE, flags, -1, 0) != rr_pointer(address))
     return RR_FAIL(RR_ERR_NO_MEMORY, "the host has no room for %s: %s", rr_size_text(size).text,
                    strerror(errno));
   madvise(rr_pointer(address), size, MADV_HUGEPAGE);
@@ -81,8 +106,10 @@ static rr_status host_map(rr_device *device, rr_address address, uint64_t size) 
 static rr_status host_unmap(rr_device *device, rr_address address, uint64_t size) {
   (void)device;
   INJECT("unmap");
-  if (mmap(rr_pointer(address), size, PROT_NONE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
+  if (!holds_reservations())
+    rr_pages_free(rr_pointer(address), size);
+  else if (mmap(rr_pointer(address), size, PROT_NONE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0) == MAP_FAILED)
     return RR_FAIL(RR_ERR_DRIVER, "cannot unmap %#lx: %s", address, strerror(errno));
   return RR_OK;
 }
@@ -107,6 +134,10 @@ static rr_status host_free_memory(rr_device *device, uint64_t *bytes) {
   if (!read_field("/proc/meminfo", "MemAvailable", text, sizeof text) ||
       rr_parse_size(text, bytes) != RR_OK)
     *bytes = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * RR_PAGE_SIZE;
+  uint64_t taken;
+  if (!holds_reservations() && read_field("/proc/self/status", "VmSize", text, sizeof text) &&
+      rr_parse_size(text, &taken) == RR_OK)
+    *bytes = rr_min(*bytes, address_limit - rr_min(address_limit, taken));
   return RR_OK;
 }
 
@@ -220,7 +251,7 @@ const rr_device_ops rr_host_ops = {
     .is_host = true,
     .open = host_open,
     .reserve = host_reserve,
-    .unreserve = host_release,
+    .unreserve = host_unreserve,
     .map = host_map,
     .unmap = host_unmap,
     .allocate = host_allocate,

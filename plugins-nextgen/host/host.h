@@ -19,6 +19,7 @@ typedef struct rr_host_image {
   void *library;
   int file; /* that a replay loaded it from; otherwise -1 */
   rr_host_kernel *kernels;
+  RR_ARRAY(char) constructed;      /* in a replay: its variables as loading left them */
   atomic_bool has_forced_geometry; /* so its calls to libomp pass through us */
 } rr_host_image;
 
@@ -31,11 +32,14 @@ struct rr_timer {
 /* Describes a library that was loaded from `code`. On failure, `image` holds nothing. */
 rr_status rr_host_image_init(rr_host_image *image, rr_device *device, const void *code, size_t size,
                              void *library);
+/* Or destructors. */
+bool rr_host_image_has_constructors(const rr_host_image *image);
 void rr_host_image_clear(rr_host_image *image);
 rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
                              const rr_symbols *recorded, rr_image **image);
 void rr_host_unload_image(rr_image *image);
 rr_status rr_host_find_kernel(rr_image *image, const char *name, rr_kernel **kernel);
+bool rr_host_kernel_imports(const rr_host_kernel *kernel, const char *name);
 
 /* launch.c */
 

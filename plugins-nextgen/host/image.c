@@ -92,6 +92,14 @@ rr_status rr_host_image_init(rr_host_image *image, rr_device *device, const void
   return status;
 }
 
+/* The C library's start-up code has one entry in each table. */
+bool rr_host_image_has_constructors(const rr_host_image *image) {
+  const rr_elf_section *first = rr_elf_find_section(&image->base.elf, ".init_array");
+  const rr_elf_section *last = rr_elf_find_section(&image->base.elf, ".fini_array");
+  return (first && first->header.sh_size > sizeof(void *)) ||
+         (last && last->header.sh_size > sizeof(void *));
+}
+
 void rr_host_image_clear(rr_host_image *image) {
   while (image->kernels) {
     rr_host_kernel *kernel = image->kernels;
@@ -106,8 +114,12 @@ void rr_host_image_clear(rr_host_image *image) {
  * unloaded. What is missing shows when the image is loaded. */
 static void load_libraries(const rr_symbols *recorded) {
   /* With helpers off, libomp miscounts its thread table and aborts on teams of 25 to 32, 57 to 64
-   * and so on. A replay has no use for the setting. */
-  unsetenv("LIBOMP_USE_HIDDEN_HELPER_TASK");
+   * and so on. The others deny a kernel its recorded threads, and no call undoes them. */
+  static const char *const ignored[] = {"LIBOMP_USE_HIDDEN_HELPER_TASK", "OMP_THREAD_LIMIT",
+                                        "KMP_DEVICE_THREAD_LIMIT", "KMP_ALL_THREADS",
+                                        "KMP_LIBRARY"};
+  for (size_t i = 0; i < RR_COUNT_OF(ignored); i++)
+    unsetenv(ignored[i]);
   for (size_t i = 0; recorded && i < recorded->count; i++) {
     const char *name = recorded->items[i].name;
     char *path = name[0] == '[' && strchr(name, '/') ? strndup(name + 1, strlen(name) - 2) : NULL;
@@ -159,6 +171,39 @@ static rr_status open_library(int file, const void *code, size_t size, void **li
   return RR_OK;
 }
 
+static int ignore_destructor(void) {
+  return 0;
+}
+
+/* Unloading runs the image's destructors, which must find what its constructors made here, and not
+ * the program's pointers. Objects that a replayed kernel constructs get none. */
+static rr_status save_constructed(rr_host_image *image) {
+  rr_redirect_import(rr_pointer(image->base.symbols.items[0].address), "__cxa_atexit",
+                     (void *)ignore_destructor);
+  if (!rr_host_image_has_constructors(image))
+    return RR_OK;
+  RR_EACH (symbol, &image->base.symbols) {
+    if (symbol->kind != RR_SYMBOL_VARIABLE)
+      continue;
+    RR_TRY(RR_RESERVE(&image->constructed, image->constructed.count + symbol->size));
+    memcpy(image->constructed.items + image->constructed.count, rr_pointer(symbol->address),
+           symbol->size);
+    image->constructed.count += symbol->size;
+  }
+  return RR_OK;
+}
+
+static void restore_constructed(rr_host_image *image) {
+  size_t done = 0;
+  RR_EACH (symbol, &image->base.symbols) {
+    if (symbol->kind != RR_SYMBOL_VARIABLE || done == image->constructed.count)
+      continue;
+    memcpy(rr_pointer(symbol->address), image->constructed.items + done, symbol->size);
+    done += symbol->size;
+  }
+  RR_CLEAR(&image->constructed);
+}
+
 rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
                              const rr_symbols *recorded, rr_image **image) {
   /* Valgrind would blame the dynamic linker for how it reads an $ORIGIN in LLVM's libraries. */
@@ -185,11 +230,15 @@ rr_status rr_host_load_image(rr_device *device, const void *code, size_t size,
   }
   loaded->file = file;
   *image = &loaded->base;
-  return RR_OK;
+  status = save_constructed(loaded);
+  if (status != RR_OK)
+    rr_host_unload_image(*image);
+  return status;
 }
 
 void rr_host_unload_image(rr_image *image) {
   rr_host_image *loaded = (rr_host_image *)image;
+  restore_constructed(loaded);
   rr_host_image_clear(loaded);
   close_library(loaded->library, loaded->file);
   free(loaded);
@@ -212,4 +261,9 @@ rr_status rr_host_find_kernel(rr_image *image, const char *name, rr_kernel **ker
   loaded->kernels = found;
   *kernel = &found->base;
   return RR_OK;
+}
+
+bool rr_host_kernel_imports(const rr_host_kernel *kernel, const char *name) {
+  rr_object image;
+  return rr_object_at((const void *)kernel->function, &image) && rr_object_imports(&image, name);
 }

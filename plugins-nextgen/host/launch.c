@@ -1,3 +1,4 @@
+#include "plugins-nextgen/host/caller.h"
 #include "plugins-nextgen/host/threads.h"
 
 #include <ffi.h>
@@ -29,11 +30,8 @@ rr_status rr_host_launch(rr_device *device, const rr_invocation *invocation,
                          uint64_t *nanoseconds) {
   (void)device;
   const rr_host_kernel *kernel = (const rr_host_kernel *)invocation->kernel;
-  const rr_settings *settings = invocation->settings;
-  RR_TRY(rr_host_restore_threading(kernel, settings, &invocation->geometry));
-  rr_status status =
-      rr_host_call(kernel, invocation->arguments, invocation->argument_size / sizeof(uint64_t),
-                   rr_settings_get(settings, RR_HOST_ARGUMENT_BLOCK, 0), nanoseconds);
+  RR_TRY(rr_host_restore_threading(kernel, invocation->settings, &invocation->geometry));
+  rr_status status = rr_host_call_as_recorded(invocation, nanoseconds);
   rr_host_end_geometry();
   return status;
 }

@@ -1,94 +1,29 @@
 #include "plugins-nextgen/host/threads.h"
 
 #include "plugins-nextgen/common/library.h"
+#include "plugins-nextgen/host/libomp.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
-
-static struct libomp {
-  int (*omp_get_max_threads)(void), (*omp_get_max_teams)(void);
-  int (*omp_get_teams_thread_limit)(void), (*omp_get_num_procs)(void);
-  int (*omp_get_dynamic)(void), (*omp_get_active_level)(void), (*omp_get_max_active_levels)(void);
-  int (*omp_get_thread_limit)(void), (*omp_get_num_devices)(void);
-  void (*omp_set_num_threads)(int), (*omp_set_num_teams)(int), (*omp_set_teams_thread_limit)(int);
-  void (*omp_set_dynamic)(int), (*omp_set_max_active_levels)(int);
-  void (*omp_get_schedule)(unsigned *kind, int *chunk), (*omp_set_schedule)(unsigned, int);
-  void (*kmp_set_defaults)(const char *settings);
-  int (*global_thread_num)(const void *location);
-  void (*push_num_teams)(const void *location, int thread, int teams, int threads);
-  void (*push_num_threads)(const void *location, int thread, int threads);
-} omp;
-
-static pthread_once_t import_once = PTHREAD_ONCE_INIT;
-static bool has_libomp;
-static uint32_t default_threads, teams_budget; /* the two caps that libomp has no getter for */
-
-static uint32_t first_number_in(const char *variable, uint32_t otherwise) {
-  const char *text = getenv(variable);
-  unsigned long value = text ? strtoul(text, NULL, 10) : 0;
-  return value && value <= INT32_MAX ? (uint32_t)value : otherwise;
-}
-
-static void import_libomp(void) {
-#define OMP(name) {#name, offsetof(struct libomp, name)}
-#define KMPC(name) {"__kmpc_" #name, offsetof(struct libomp, name)}
-  static const rr_import imports[] = {OMP(omp_get_max_threads),
-                                      OMP(omp_get_max_teams),
-                                      OMP(omp_get_teams_thread_limit),
-                                      OMP(omp_get_num_procs),
-                                      OMP(omp_get_dynamic),
-                                      OMP(omp_get_active_level),
-                                      OMP(omp_get_max_active_levels),
-                                      OMP(omp_get_thread_limit),
-                                      OMP(omp_get_num_devices),
-                                      OMP(omp_set_num_threads),
-                                      OMP(omp_set_num_teams),
-                                      OMP(omp_set_teams_thread_limit),
-                                      OMP(omp_set_dynamic),
-                                      OMP(omp_set_max_active_levels),
-                                      OMP(omp_get_schedule),
-                                      OMP(omp_set_schedule),
-                                      OMP(kmp_set_defaults),
-                                      KMPC(global_thread_num),
-                                      KMPC(push_num_teams),
-                                      KMPC(push_num_threads)};
-  static const char *const sonames[] = {"libomp.so.5", "libomp.so"};
-  for (size_t i = 0; i < RR_COUNT_OF(sonames) && !has_libomp; i++)
-    has_libomp = dlopen(sonames[i], RTLD_LAZY | RTLD_NOLOAD) &&
-                 rr_library_import(sonames[i], imports, RR_COUNT_OF(imports), &omp) == RR_OK;
-  if (!has_libomp)
-    return;
-  default_threads = first_number_in("OMP_NUM_THREADS", (uint32_t)omp.omp_get_num_procs());
-  teams_budget = first_number_in("KMP_TEAMS_THREAD_LIMIT", (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
-}
-
-/* An image that needs no libomp runs on one thread, whatever is asked. */
-static bool libomp_is_loaded(void) {
-  pthread_once(&import_once, import_libomp);
-  return has_libomp;
-}
 
 static uint32_t threads_per_team(uint32_t teams) {
-  uint32_t limit = (uint32_t)omp.omp_get_teams_thread_limit();
-  return (uint32_t)rr_max(1, limit ? limit : (uint32_t)omp.omp_get_num_procs() / teams);
+  uint32_t limit = (uint32_t)rr_omp.omp_get_teams_thread_limit();
+  return (uint32_t)rr_max(1, limit ? limit : (uint32_t)rr_omp.omp_get_num_procs() / teams);
 }
 
 rr_geometry rr_host_geometry(const rr_host_clauses *clauses) {
   rr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, 0};
-  if (!libomp_is_loaded())
+  if (!rr_libomp_is_loaded())
     return geometry;
   uint32_t *teams = &geometry.teams[0], *threads = &geometry.threads[0];
   if (clauses->has_teams)
     *teams = clauses->num_teams ? clauses->num_teams
-                                : (uint32_t)rr_max(1, (uint32_t)omp.omp_get_max_teams());
+                                : (uint32_t)rr_max(1, (uint32_t)rr_omp.omp_get_max_teams());
   if (clauses->thread_limit)
     *threads = clauses->thread_limit;
   else if (clauses->has_teams && clauses->num_teams != 1) /* `target parallel` passes 1 too */
-    *threads = (uint32_t)rr_min(threads_per_team(*teams), default_threads);
+    *threads = (uint32_t)rr_min(threads_per_team(*teams), rr_omp.default_threads);
   else
-    *threads = (uint32_t)omp.omp_get_max_threads();
+    *threads = (uint32_t)rr_omp.omp_get_max_threads();
   return geometry;
 }
 
@@ -96,22 +31,20 @@ static const char *const device_queries[] = {"omp_get_num_devices", "omp_get_ini
                                              "omp_get_device_num"};
 
 static bool asks_about_devices(const rr_host_kernel *kernel) {
-  rr_object image;
   bool asks = false;
-  if (rr_object_at((const void *)kernel->function, &image))
-    for (size_t i = 0; i < RR_COUNT_OF(device_queries); i++)
-      asks |= rr_object_imports(&image, device_queries[i]);
+  for (size_t i = 0; i < RR_COUNT_OF(device_queries); i++)
+    asks |= rr_host_kernel_imports(kernel, device_queries[i]);
   return asks;
 }
 
 rr_status rr_host_save_threading(const rr_host_kernel *kernel, const rr_host_clauses *clauses,
                                  rr_settings *settings) {
-  if (!libomp_is_loaded())
+  if (!rr_libomp_is_loaded())
     return RR_OK;
   rr_geometry geometry = rr_host_geometry(clauses);
   unsigned schedule;
-  int chunk, levels = omp.omp_get_max_active_levels() - omp.omp_get_active_level();
-  omp.omp_get_schedule(&schedule, &chunk);
+  int chunk, levels = rr_omp.omp_get_max_active_levels() - rr_omp.omp_get_active_level();
+  rr_omp.omp_get_schedule(&schedule, &chunk);
   const struct {
     const char *name;
     uint64_t value;
@@ -119,20 +52,20 @@ rr_status rr_host_save_threading(const rr_host_kernel *kernel, const rr_host_cla
       {"teams", geometry.teams[0]},
       {"threads", geometry.threads[0]},
       {"free_league", clauses->has_teams && !clauses->num_teams},
-      {"parallel_threads", (uint32_t)omp.omp_get_max_threads()},
+      {"parallel_threads", (uint32_t)rr_omp.omp_get_max_threads()},
       {"team_threads", threads_per_team(geometry.teams[0])},
-      {"default_threads", default_threads},
-      {"teams_budget", teams_budget},
-      {"thread_limit", (uint32_t)omp.omp_get_thread_limit()},
+      {"default_threads", rr_omp.default_threads},
+      {"teams_budget", rr_omp.teams_budget},
+      {"thread_limit", (uint32_t)rr_omp.omp_get_thread_limit()},
       {"active_levels", levels > 0 ? (uint32_t)levels : 0},
-      {"dynamic", (uint32_t)omp.omp_get_dynamic()},
+      {"dynamic", (uint32_t)rr_omp.omp_get_dynamic()},
       {"schedule", schedule},
       {"schedule_chunk", (uint32_t)chunk},
   };
   for (size_t i = 0; i < RR_COUNT_OF(values); i++)
     RR_TRY(rr_settings_add(settings, values[i].name, values[i].value));
   return asks_about_devices(kernel)
-             ? rr_settings_add(settings, "device_count", (uint32_t)omp.omp_get_num_devices())
+             ? rr_settings_add(settings, "device_count", (uint32_t)rr_omp.omp_get_num_devices())
              : RR_OK;
 }
 
@@ -140,21 +73,17 @@ static _Thread_local const rr_geometry *forced;
 static _Thread_local int threads_before;
 
 static void push_forced_teams(const void *location, int thread, int teams, int threads) {
-  omp.push_num_teams(location, thread, forced ? (int)forced->teams[0] : teams,
-                     forced ? (int)forced->threads[0] : threads);
+  rr_omp.__kmpc_push_num_teams(location, thread, forced ? (int)forced->teams[0] : teams,
+                               forced ? (int)forced->threads[0] : threads);
 }
 
 static void push_forced_threads(const void *location, int thread, int threads) {
-  omp.push_num_threads(location, thread, forced ? (int)forced->threads[0] : threads);
+  rr_omp.__kmpc_push_num_threads(location, thread, forced ? (int)forced->threads[0] : threads);
 }
 
 void rr_host_force_geometry(const rr_host_kernel *kernel, const rr_geometry *geometry,
                             bool has_free_league) {
-  static const struct {
-    int32_t words[4];
-    const char *text;
-  } nowhere = {.text = ";unknown;unknown;0;0;;"};
-  if (!libomp_is_loaded())
+  if (!rr_libomp_is_loaded())
     return;
   rr_host_image *image = (rr_host_image *)kernel->base.image;
   if (!atomic_exchange(&image->has_forced_geometry, true)) {
@@ -163,15 +92,15 @@ void rr_host_force_geometry(const rr_host_kernel *kernel, const rr_geometry *geo
     rr_redirect_import(code, "__kmpc_push_num_threads", (void *)push_forced_threads);
   }
   forced = geometry;
-  threads_before = omp.omp_get_max_threads();
-  omp.omp_set_num_threads((int)geometry->threads[0]);
+  threads_before = rr_omp.omp_get_max_threads();
+  rr_omp.omp_set_num_threads((int)geometry->threads[0]);
   if (has_free_league) /* the kernel pushes nothing, and its teams construct takes this */
-    push_forced_teams(&nowhere, omp.global_thread_num(&nowhere), 0, 0);
+    push_forced_teams(rr_omp.nowhere, rr_omp.__kmpc_global_thread_num(rr_omp.nowhere), 0, 0);
 }
 
 void rr_host_end_geometry(void) {
   if (forced)
-    omp.omp_set_num_threads(threads_before);
+    rr_omp.omp_set_num_threads(threads_before);
   forced = NULL;
 }
 
@@ -191,40 +120,45 @@ static void set_caps(uint64_t threads, uint64_t budget) {
   char text[128];
   snprintf(text, sizeof text, "KMP_WARNINGS=off|OMP_NUM_THREADS=%lu|KMP_TEAMS_THREAD_LIMIT=%lu",
            threads, budget);
-  omp.kmp_set_defaults(text);
+  rr_omp.kmp_set_defaults(text);
+}
+
+bool rr_host_is_recorded_geometry(const rr_settings *settings, const rr_geometry *geometry) {
+  return geometry->teams[0] == rr_settings_get(settings, "teams", 1) &&
+         geometry->threads[0] == rr_settings_get(settings, "threads", 1);
 }
 
 rr_status rr_host_restore_threading(const rr_host_kernel *kernel, const rr_settings *settings,
                                     const rr_geometry *geometry) {
-  enum { MAX_THREADS = 4096 }; /* libomp ends the process if it cannot start one */
-  if (!libomp_is_loaded())
+  if (!rr_libomp_is_loaded())
     return RR_OK;
   recorded_device_count = (int)rr_settings_get(settings, "device_count", 0);
   for (size_t i = 0; recorded_device_count && i < RR_COUNT_OF(device_queries); i++)
     rr_redirect_import((const void *)kernel->function, device_queries[i], (void *)count_devices);
 
   uint32_t teams = geometry->teams[0], threads = geometry->threads[0];
-  bool is_as_recorded = teams == rr_settings_get(settings, "teams", 1) &&
-                        threads == rr_settings_get(settings, "threads", 1);
-  if (!is_as_recorded) {
-    if ((uint64_t)teams * threads > MAX_THREADS)
+  if (!rr_host_is_recorded_geometry(settings, geometry)) {
+    if ((uint64_t)teams * threads > RR_HOST_MAX_THREADS)
       return RR_FAIL(RR_ERR_INVALID,
                      "%u teams of %u threads are more than the host device's %d threads", teams,
-                     threads, MAX_THREADS);
+                     threads, RR_HOST_MAX_THREADS);
     set_caps(threads, (uint64_t)teams * threads);
-    omp.omp_set_max_active_levels((int)rr_max(1, rr_settings_get(settings, "active_levels", 1)));
+    rr_omp.omp_set_max_active_levels((int)rr_max(1, rr_settings_get(settings, "active_levels", 1)));
     rr_host_force_geometry(kernel, geometry, rr_settings_get(settings, "free_league", 0));
   } else {
     uint64_t limit = rr_settings_get(settings, "thread_limit", INT32_MAX);
-    uint64_t cap = rr_min(limit, rr_settings_get(settings, "default_threads", default_threads));
-    set_caps(cap, rr_settings_get(settings, "teams_budget", teams_budget));
-    omp.omp_set_num_threads((int)rr_min(limit, rr_settings_get(settings, "parallel_threads", cap)));
-    omp.omp_set_num_teams((int)teams);
-    omp.omp_set_teams_thread_limit((int)rr_settings_get(settings, "team_threads", cap));
-    omp.omp_set_max_active_levels((int)rr_settings_get(settings, "active_levels", 1));
+    uint64_t cap =
+        rr_min(limit, rr_settings_get(settings, "default_threads", rr_omp.default_threads));
+    uint64_t budget = rr_settings_get(settings, "teams_budget", rr_omp.teams_budget);
+    set_caps(cap, teams > limit ? rr_min(budget, limit) : budget); /* it limits a league too */
+    rr_omp.omp_set_num_threads(
+        (int)rr_min(limit, rr_settings_get(settings, "parallel_threads", cap)));
+    rr_omp.omp_set_num_teams((int)teams);
+    rr_omp.omp_set_teams_thread_limit((int)rr_settings_get(settings, "team_threads", cap));
+    rr_omp.omp_set_max_active_levels((int)rr_settings_get(settings, "active_levels", 1));
   }
-  omp.omp_set_dynamic((int)rr_settings_get(settings, "dynamic", 0));
-  omp.omp_set_schedule((unsigned)rr_settings_get(settings, "schedule", 1),
-                       (int)rr_settings_get(settings, "schedule_chunk", 0));
+  rr_omp.omp_set_dynamic((int)rr_settings_get(settings, "dynamic", 0));
+  rr_omp.omp_set_schedule((unsigned)rr_settings_get(settings, "schedule", 1),
+                          (int)rr_settings_get(settings, "schedule_chunk", 0));
   return RR_OK;
 }

@@ -5,6 +5,8 @@
 
 #include "plugins-nextgen/host/host.h"
 
+enum { RR_HOST_MAX_THREADS = 4096 }; /* libomp ends the process if it cannot start one */
+
 /* The clauses; 0 for one that is absent. */
 typedef struct rr_host_clauses {
   bool has_teams;
@@ -15,6 +17,7 @@ rr_geometry rr_host_geometry(const rr_host_clauses *clauses);
 rr_status rr_host_save_threading(const rr_host_kernel *kernel, const rr_host_clauses *clauses,
                                  rr_settings *settings);
 
+bool rr_host_is_recorded_geometry(const rr_settings *settings, const rr_geometry *geometry);
 /* In a replay: makes libomp answer as it did then, or, for another geometry, with exactly that.
  * Undo it with rr_host_end_geometry. */
 rr_status rr_host_restore_threading(const rr_host_kernel *kernel, const rr_settings *settings,

@@ -104,9 +104,21 @@ static void a_wrong_guess_is_no_difference(void) {
   rr_relocation_clear(&inverse);
 }
 
+/* The upper half of the first word is left over from a pointer. */
+static void a_short_argument_is_never_guessed_at(void) {
+  rr_relocation relocation = built(&(rr_segment){OLD, RR_MIB, NEW + 64}, 1, NULL, NULL);
+  rr_argument arguments[] = {{.size = 8, .mapped_size = 4}, {.offset = 8, .size = 8}};
+  rr_launch launch = {.arguments = {arguments, 2, 2}};
+  uint64_t words[] = {OLD, OLD};
+  CHECK_EQUAL(rr_relocate_arguments(&relocation, &launch, (uint8_t *)words), 1);
+  CHECK(words[0] == OLD && words[1] == NEW + 64);
+  rr_relocation_clear(&relocation);
+}
+
 int main(void) {
   RUN(agrees_with_the_model);
   RUN(typed_numbers_are_never_guessed_at);
   RUN(attached_pointers_are_known_wherever_they_point);
   RUN(a_wrong_guess_is_no_difference);
+  RUN(a_short_argument_is_never_guessed_at);
 }

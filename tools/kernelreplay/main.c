@@ -13,6 +13,7 @@
 enum { EXIT_ERROR = 1 };
 
 static rr_replay_request request = {RR_REPLAY_REQUEST_DEFAULTS};
+static bool saves_output;
 static bool wants_json;
 
 typedef struct session {
@@ -97,7 +98,7 @@ static rr_status replay_launch(session *self) {
   self->path = self->replay.recording.launch.path;
   RR_TRY(rr_rules_check(&request.rules, &self->replay.recording));
   RR_TRY(rr_replay_run(&self->replay));
-  return request.reads_output ? save_output(self) : RR_OK;
+  return saves_output ? save_output(self) : RR_OK;
 }
 
 static int run(int count, char **operands) {
@@ -122,7 +123,7 @@ static const rr_flag flags[] = {
     {"verify", 0, NULL, "Compare memory with the recorded output after each repetition.",
      rr_read_switch, &request.verify},
     {"save-output", 0, NULL, "Write the arena after the kernel to a .replay_output beside LAUNCH.",
-     rr_read_switch, &request.reads_output},
+     rr_read_switch, &saves_output},
     {"num-teams", 0, "N", "Launch exactly N teams; 0 means as recorded.", rr_read_u32,
      &request.teams},
     {"num-threads", 0, "N", "Launch exactly N threads in each team; 0 means as recorded.",

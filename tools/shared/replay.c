@@ -24,11 +24,8 @@ static rr_status load(rr_replay *replay) {
   const rr_replay_request *request = replay->request;
   if (replay->replayer)
     return RR_OK;
-  rr_replay_options options = request->options;
-  options.runs_once = request->repetitions == 1 && !request->verify && !request->reads_output &&
-                      !rr_wants_rebuild(&request->rebuild);
-  rr_status status =
-      rr_ranks_open_replayer(replay->ranks, &replay->recording, &options, &replay->replayer);
+  rr_status status = rr_ranks_open_replayer(replay->ranks, &replay->recording, &request->options,
+                                            &replay->replayer);
   const char *path = replay->recording.launch.path;
   if (status != RR_OK && !strstr(rr_error(), path))
     rr_prefix_error("%s", path);

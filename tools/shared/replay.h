@@ -12,7 +12,6 @@ typedef struct rr_replay_request {
   bool ignore_limits;
   uint32_t repetitions;
   bool verify;
-  bool reads_output;  /* the caller will, from the replayer */
   bool is_unattended; /* one of many: it gets a time limit, and a mismatch is run again */
   rr_rules rules;
   uint64_t timeout; /* or RR_DEFAULT_TIMEOUT */

@@ -57,13 +57,14 @@ void rr_recorder_allocated_elsewhere(rr_device *device) {
       rr_inventory_track(device, &tracked) != RR_OK)
     return;
   rr_inventory_lock();
-  if (tracked->arena.is_released) {
-    rr_recorder_note_gap("suspended", "memory that was allocated during omp_rr_suspend");
-  } else if (tracked->refusal.text[0] && !tracked->wants_no_arena) {
+  bool is_suspended = tracked->arena.is_released;
+  if (!is_suspended && tracked->refusal.text[0] && !tracked->wants_no_arena) {
     rr_set_error("%s", tracked->refusal.text);
     rr_recorder_stop();
   }
   rr_inventory_unlock();
+  if (is_suspended) /* outside our lock, since a fork takes the two in the other order */
+    rr_recorder_note_gap("suspended", "memory that was allocated during omp_rr_suspend");
 }
 
 /* Takes no lock, since the host's hook asks about every pointer that the runtime frees. */

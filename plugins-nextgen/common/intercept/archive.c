@@ -74,8 +74,7 @@ rr_status rr_archive_begin_launch(rr_store_writer **writer) {
 static rr_status store_image(rr_image *image, const rr_region *region, rr_stored_image *stored) {
   RR_EACH (symbol, &image->symbols) {
     if (region && symbol->kind == RR_SYMBOL_VARIABLE &&
-        !rr_symbol_name_is_generated(symbol->name) &&
-        strncmp(symbol->name, "__omp_", strlen("__omp_")) != 0)
+        !rr_symbol_name_is_generated(symbol->name) && !rr_starts_with(symbol->name, "__omp_"))
       symbol->type = region->type_of_global(region, symbol->name);
   }
   RR_TRY(rr_blob_store(archive.writer, image->code, image->code_size, &stored->code));

@@ -6,6 +6,8 @@
 #include "plugins-nextgen/common/intercept/session.h"
 #include "plugins-nextgen/common/reach.h"
 
+#include <errno.h>
+
 /* A device that would not drain may never, so later launches barely wait until it has. */
 #define SHORT_PATIENCE (RR_SECOND / 100)
 static atomic_bool is_congested;
@@ -20,7 +22,17 @@ typedef struct capture {
   rr_images images;
   rr_ranges ranges;
   rr_annotations annotations;
+  int program_errno;
 } capture;
+
+/* A host kernel shares the thread's errno with the program, and our own calls must not show in it.
+ */
+static bool submit(capture *job, rr_timer *timer) {
+  errno = job->program_errno;
+  bool is_accepted = job->request->submit(job->request, timer);
+  job->program_errno = errno;
+  return is_accepted;
+}
 
 static uint64_t patience(void) {
   return is_congested ? SHORT_PATIENCE : rr_session_config()->timeout_ns;
@@ -83,7 +95,7 @@ static rr_status wait_for_kernel(capture *job) {
 static rr_status run_and_save_output(capture *job) {
   rr_launch *launch = &job->launch;
   rr_gate_kernel_starts(patience());
-  bool was_accepted = job->request->submit(job->request, job->tracked->timer);
+  bool was_accepted = submit(job, job->tracked->timer);
   rr_status status = was_accepted ? wait_for_kernel(job) : RR_OK;
   bool stayed_alone = rr_gate_kernel_ends();
   if (!was_accepted)
@@ -107,6 +119,7 @@ static rr_status run_and_save_output(capture *job) {
 }
 
 static void give_up(const capture *job, rr_status status) {
+  job->instance->is_claimed = false;
   if (status != RR_ERR_TIMEOUT)
     rr_recorder_stop();
   else if (!atomic_exchange(&is_congested, true))
@@ -134,7 +147,8 @@ void rr_capture(rr_request *request, rr_instance *instance, uint64_t sequence, u
                  .region = rr_current_region(),
                  .instance = instance,
                  .device = request->kernel->image->device,
-                 .launch = {.sequence = sequence, .number = number}};
+                 .launch = {.sequence = sequence, .number = number},
+                 .program_errno = errno};
   bool is_submitted = false;
   rr_status status = rr_gate_hold(patience());
   if (status == RR_OK) {
@@ -149,5 +163,6 @@ void rr_capture(rr_request *request, rr_instance *instance, uint64_t sequence, u
   RR_CLEAR(&job.annotations.variables);
   RR_CLEAR(&job.annotations.attachments);
   if (!is_submitted)
-    request->submit(request, NULL);
+    submit(&job, NULL);
+  errno = job.program_errno;
 }

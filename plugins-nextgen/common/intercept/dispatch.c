@@ -31,14 +31,15 @@ static rr_instance *select_launch(const rr_request *request, const rr_kernel_his
       !rr_session_covers(device) || rr_is_suspended())
     return NULL;
   rr_instance *instance;
-  bool is_first;
-  if (rr_instances_count(history, device, &request->geometry, &instance, &is_first) != RR_OK) {
+  if (rr_instances_count(history, device, &request->geometry, &instance) != RR_OK) {
     rr_recorder_stop();
     return NULL;
   }
   if (config->launches == RR_LAUNCHES_LISTED)
     return rr_numbers_contain(&config->launch_numbers, number) ? instance : NULL;
-  return is_first || config->launches != RR_LAUNCHES_FIRST ? instance : NULL;
+  if (config->launches != RR_LAUNCHES_FIRST)
+    return instance;
+  return instance->is_claimed || atomic_exchange(&instance->is_claimed, true) ? NULL : instance;
 }
 
 void rr_recorder_dispatch(rr_request *request) {

@@ -4,51 +4,50 @@
 #include "plugins-nextgen/common/library.h"
 #include "plugins-nextgen/common/range_map.h"
 #include "recording/base/text.h"
+#include "recording/region_name.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
-#define REGION_PREFIX "__omp_offloading_"
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static rr_range_map histories; /* by the hash of the name */
 
-/* Takes the name, and gives it back or its demangled form. The offload runtime and CUDA's both
- * bring a C++ library along. */
-static char *demangled(char *name) {
+typedef char *(*demangler)(const char *name, char *buffer, size_t *size, int *status);
+static _Atomic(demangler) demangle;
+
+/* The offload runtime and CUDA's both bring a C++ library along. */
+void rr_history_prepare(void) {
   static const char *const libraries[] = {"libstdc++.so.6", "libc++abi.so.1"};
-  for (size_t i = 0; name && strncmp(name, "_Z", 2) == 0 && i < RR_COUNT_OF(libraries); i++) {
+  for (size_t i = 0; !demangle && i < RR_COUNT_OF(libraries); i++) {
     void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_LOCAL);
-    char *(*demangle)(const char *, char *, size_t *, int *) =
-        library ? rr_real_dlsym(library, "__cxa_demangle") : NULL;
-    char *readable = demangle ? demangle(name, NULL, NULL, NULL) : NULL;
-    if (readable) {
-      free(name);
-      return readable;
-    }
+    if (library)
+      demangle = (demangler)rr_real_dlsym(library, "__cxa_demangle");
   }
-  return name;
 }
 
-/* A region's kernel is __omp_offloading_<disk>_<file>_<function>_l<line>, perhaps with _<count>. */
+/* Takes the name, and gives it back or its demangled form. */
+static char *demangled(char *name) {
+  demangler function = demangle;
+  char *readable =
+      name && function && rr_starts_with(name, "_Z") ? function(name, NULL, NULL, NULL) : NULL;
+  if (!readable)
+    return name;
+  free(name);
+  return readable;
+}
+
 static char *function_in(const char *name, uint32_t *line) {
-  const char *function = strncmp(name, REGION_PREFIX, strlen(REGION_PREFIX)) == 0
-                             ? strchr(name + strlen(REGION_PREFIX), '_')
-                             : NULL;
-  function = function ? strchr(function + 1, '_') : NULL;
-  const char *end = NULL;
-  for (const char *at = function; at && (at = strstr(at + 1, "_l"));)
-    end = at[2] >= '0' && at[2] <= '9' ? at : end;
-  if (!end)
+  rr_region_name region;
+  if (!rr_parse_region_name(name, strlen(name), &region))
     return strdup(name);
-  *line = (uint32_t)strtoul(end + 2, NULL, 10);
-  return strndup(function + 1, (size_t)(end - function - 1));
+  *line = region.line;
+  return strndup(name + region.function, region.function_end - region.function);
 }
 
 static rr_status read_file_name(const char *location, char **file) {
   const char *end = location && location[0] == ';' ? strchr(location + 1, ';') : NULL;
-  if (!end || end == location + 1 || strncmp(location, ";unknown;", strlen(";unknown;")) == 0)
+  if (!end || end == location + 1 || rr_starts_with(location, ";unknown;"))
     return RR_OK;
   *file = strndup(location + 1, (size_t)(end - location - 1));
   return *file ? RR_OK : RR_OUT_OF_MEMORY();
@@ -97,6 +96,7 @@ rr_status rr_history_of(rr_kernel *kernel, const rr_region *region, rr_kernel_hi
   *history = kernel->history;
   if (*history)
     return RR_OK;
+  rr_history_prepare();
   uint64_t key = rr_hash_bytes_64(kernel->name, strlen(kernel->name));
   pthread_mutex_lock(&lock);
   const rr_range_node *known = rr_range_map_find(&histories, key);

@@ -17,6 +17,9 @@ typedef struct rr_kernel_history {
   atomic_uint_fast64_t launches;
 } rr_kernel_history;
 
+/* Opens the demangler now, so that no launch needs the dynamic linker's lock. */
+void rr_history_prepare(void);
+
 /* Finds or starts the kernel's history. `region` may be NULL. */
 rr_status rr_history_of(rr_kernel *kernel, const rr_region *region, rr_kernel_history **history);
 

@@ -4,6 +4,7 @@
 #include "rr_backends.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 
 #define DECLARE(name) extern const rr_hooks rr_##name##_hooks;
 RR_BACKENDS(DECLARE)
@@ -19,11 +20,13 @@ void *rr_hooked_dlsym(void *library, const char *name) {
   if (!found || is_nested)
     return found;
   is_nested = true;
+  int program_errno = errno;
   if (rr_recorder_is_active()) {
     for (const rr_hooks *const *hooks = rr_all_hooks; *hooks; hooks++)
       found = (*hooks)->look_up(library, name, found);
     dlerror(); /* the caller's look-up succeeded, whatever ours did */
   }
+  errno = program_errno;
   is_nested = false;
   return found;
 }

@@ -52,13 +52,14 @@ static rr_status find_or_add(uint64_t key, const rr_kernel_history *history,
 }
 
 rr_status rr_instances_count(const rr_kernel_history *history, const rr_device *device,
-                             const rr_geometry *geometry, rr_instance **instance, bool *is_first) {
+                             const rr_geometry *geometry, rr_instance **instance) {
   uint64_t identity[] = {history->index, rr_address_of(device),
                          rr_hash_bytes_64(geometry, sizeof *geometry)};
   uint64_t key = rr_hash_bytes_64(identity, sizeof identity);
   take_lock();
   rr_status status = find_or_add(key, history, instance);
-  *is_first = status == RR_OK && (*instance)->occurrences++ == 0;
+  if (status == RR_OK)
+    (*instance)->occurrences++;
   drop_lock();
   return status;
 }

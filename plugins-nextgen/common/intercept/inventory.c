@@ -4,7 +4,6 @@
 #include "plugins-nextgen/common/pages.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 typedef struct shared_range {
   const rr_device_ops *ops;
@@ -124,9 +123,8 @@ static rr_status list_globals(const rr_images *images, rr_ranges *ranges) {
 
 /* A program may free memory that it never unlocked, and only some drivers keep the pages. */
 static bool is_readable(const shared_range *range) {
-  rr_address page = rr_round_down(range->host_address, RR_PAGE_SIZE);
   return !(range->ops->is_host || range->ops->loses_unmapped_pins) ||
-         msync(rr_pointer(page), range->host_address + range->size - page, MS_ASYNC) == 0;
+         rr_pages_are_mapped(range->host_address, range->size);
 }
 
 static rr_status list_shared(rr_device *device, rr_ranges *ranges) {

@@ -132,3 +132,12 @@ rr_status rr_suspend(void) {
 rr_status rr_resume(void) {
   return is_suspended ? with_devices_alone(resume_all) : RR_OK;
 }
+
+void rr_resume_for_use(void) {
+  if (!is_suspended)
+    return;
+  if (rr_resume() == RR_OK)
+    rr_say("resumed, because the program used a device before calling omp_rr_resume");
+  else
+    rr_say("the program uses a device before calling omp_rr_resume, which fails: %s", rr_error());
+}

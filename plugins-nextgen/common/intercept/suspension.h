@@ -9,5 +9,7 @@
 rr_status rr_suspend(void);
 rr_status rr_resume(void);
 bool rr_is_suspended(void);
+/* Before the runtime touches device memory: brings it back if need be, and says so. */
+void rr_resume_for_use(void);
 
 #endif

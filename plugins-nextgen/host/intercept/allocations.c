@@ -84,6 +84,8 @@ void rr_host_attach(const void *inside) {
                 rr_library_import(object.path, imports, RR_COUNT_OF(imports), &runtime) == RR_OK &&
                 rr_redirect_import(inside, "free", (void *)runtime_free) &&
                 rr_redirect_import(inside, "malloc", (void *)runtime_malloc);
+  if (is_attached)
+    rr_host_gate_copy_tasks(&object);
 }
 
 static void *allocate_probe(void *(*allocate)(size_t, int), size_t size, int device_number) {
@@ -127,6 +129,10 @@ bool rr_host_prepare(int number) {
     pthread_mutex_unlock(&probe_lock);
   }
   return kinds[number] == HOST_DEVICE;
+}
+
+bool rr_host_is_in_use(void) {
+  return sites[0] != NULL;
 }
 
 bool rr_host_sees_allocations(int number) {

@@ -2,13 +2,14 @@
 #include "plugins-nextgen/host/intercept/intercept.h"
 
 #include "recording/base/file.h"
+#include "recording/base/text.h"
+#include "recording/region_name.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
 
-#define KERNEL_PREFIX "__omp_offloading_"
 #define FILE_PREFIX "tmpfile_"
 
 typedef struct seen_image {
@@ -19,10 +20,6 @@ typedef struct seen_image {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static seen_image *images;
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
 
 static rr_status adopt(void *library, const rr_object *object, rr_device *device,
                        seen_image **result) {
@@ -43,7 +40,7 @@ static rr_status adopt(void *library, const rr_object *object, rr_device *device
   seen->next = images;
   *result = images = seen;
   if (rr_recorder_captures())
-    rr_host_watch_heap(rr_pointer(object->start));
+    rr_host_watch_heap(&seen->image, rr_pointer(object->start));
   rr_recorder_add_image(&seen->image.base);
   return RR_OK;
 }
@@ -60,7 +57,7 @@ static rr_status stand_in_for(void *library, const rr_object *object, const char
   if (!seen)
     RR_TRY(adopt(library, object, device, &seen));
   rr_kernel *kernel;
-  rr_status status = starts_with(name, KERNEL_PREFIX)
+  rr_status status = rr_starts_with(name, RR_REGION_PREFIX)
                          ? rr_host_find_kernel(&seen->image.base, name, &kernel)
                          : RR_ERR_INVALID;
   if (status == RR_ERR_INVALID) /* a variable */
@@ -74,8 +71,8 @@ void *rr_host_look_up(void *library, const char *name, void *found) {
   rr_object object;
   if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) != 0 || !map->l_name[0])
     return found;
-  bool is_image = starts_with(rr_file_name(map->l_name), FILE_PREFIX) ||
-                  (rr_current_call && starts_with(name, KERNEL_PREFIX));
+  bool is_image = rr_starts_with(rr_file_name(map->l_name), FILE_PREFIX) ||
+                  (rr_current_call && rr_starts_with(name, RR_REGION_PREFIX));
   if (!is_image || !rr_object_at(map->l_ld, &object) || rr_object_has_soname(&object))
     return found;
   pthread_mutex_lock(&lock);

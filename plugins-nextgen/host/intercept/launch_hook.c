@@ -1,3 +1,4 @@
+#include "plugins-nextgen/host/caller.h"
 #include "plugins-nextgen/host/intercept/intercept.h"
 #include "plugins-nextgen/host/threads.h"
 
@@ -28,8 +29,9 @@ static rr_status describe(rr_request *request, rr_launch *launch) {
   if (rr_host_kernels_hold_heap())
     RR_TRY(rr_launch_add_gap(launch, "device-malloc",
                              "memory that an earlier kernel got from malloc or new"));
-  return rr_host_save_threading((const rr_host_kernel *)request->kernel, &self->clauses,
-                                &launch->settings);
+  const rr_host_kernel *kernel = (const rr_host_kernel *)request->kernel;
+  RR_TRY(rr_host_save_caller(kernel, &launch->settings));
+  return rr_host_save_threading(kernel, &self->clauses, &launch->settings);
 }
 
 static bool submit(rr_request *request, rr_timer *timer) {

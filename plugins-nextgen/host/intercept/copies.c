@@ -1,0 +1,44 @@
+/* omp_target_memcpy_async and its like leave the work to a task, which calls none of our entry
+ * points. These are the only target tasks that the runtime makes itself. */
+#include "plugins-nextgen/host/intercept/intercept.h"
+
+#include "plugins-nextgen/common/intercept/suspension.h"
+
+typedef int (*task_body)(int thread, void *task);
+
+/* libomp's task, with room to spare, and then what it was meant to run. */
+typedef struct gated_task {
+  char stock[128];
+  task_body body;
+} gated_task;
+
+static void *(*stock_allocate)(const void *location, int thread, int flags, size_t size,
+                               size_t shared_size, task_body body, int64_t device);
+
+static int run_gated(int thread, void *task) {
+  rr_resume_for_use();
+  bool is_gated = rr_host_is_in_use(); /* a GPU's hooks gate its copies */
+  if (is_gated)
+    rr_gate_enter();
+  int result = ((gated_task *)task)->body(thread, task);
+  if (is_gated)
+    rr_gate_leave();
+  return result;
+}
+
+static void *allocate_gated(const void *location, int thread, int flags, size_t size,
+                            size_t shared_size, task_body body, int64_t device) {
+  if (size > offsetof(gated_task, body))
+    return stock_allocate(location, thread, flags, size, shared_size, body, device);
+  gated_task *task =
+      stock_allocate(location, thread, flags, sizeof *task, shared_size, run_gated, device);
+  if (task)
+    task->body = body;
+  return task;
+}
+
+void rr_host_gate_copy_tasks(const rr_object *runtime) {
+  static const char name[] = "__kmpc_omp_target_task_alloc";
+  if (rr_library_import(runtime->path, &(rr_import){name, 0}, 1, (void *)&stock_allocate) == RR_OK)
+    rr_redirect_import(rr_pointer(runtime->start), name, (void *)allocate_gated);
+}
