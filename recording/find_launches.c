@@ -1,5 +1,6 @@
 #include "recording/base/file.h"
 #include "recording/base/text.h"
+#include "recording/manifest.h"
 #include "recording/recording.h"
 
 #include <dirent.h>
@@ -7,6 +8,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static rr_status take_path(rr_paths *paths, char *path) {
   if (path && RR_PUSH(paths, path) == RR_OK)
@@ -23,6 +25,30 @@ static bool is_rank_name(const char *name) {
   return rr_starts_with(name, "rank-") && name[5] && !name[5 + strspn(name + 5, "0123456789")];
 }
 
+/* As in `omp-rr list --json > list.json`, where the file is still empty. */
+static bool is_standard_output(const struct stat *file) {
+  struct stat output;
+  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+         output.st_ino == file->st_ino;
+}
+
+/* Recording into the current directory puts launches beside the user's own files, such as
+ * compile_commands.json. One that may be a launch, renamed and damaged, is not taken for such. */
+static bool is_unrelated(const char *path) {
+  struct stat info;
+  if (fnmatch("[0-9]*_[0-9]*.json", rr_file_name(path), 0) == 0 || stat(path, &info) != 0 ||
+      !S_ISREG(info.st_mode))
+    return false;
+  if (is_standard_output(&info) || (uint64_t)info.st_size > RR_MAX_EDITED_MANIFEST_BYTES)
+    return true;
+  json_t *root;
+  if (rr_manifest_parse(path, false, &root) != RR_OK)
+    return false;
+  bool is_launch = rr_manifest_is_ours(root) || rr_manifest_is_llvm(root);
+  json_decref(root);
+  return !is_launch;
+}
+
 /* Without `ranks`, rank folders are passed over. */
 static rr_status list_folder(const char *path, rr_paths *manifests, rr_paths *ranks) {
   DIR *folder = opendir(path);
@@ -34,8 +60,13 @@ static rr_status list_folder(const char *path, rr_paths *manifests, rr_paths *ra
     rr_paths *list = is_rank_name(entry->d_name) ? ranks : NULL;
     if (fnmatch("*.json", entry->d_name, FNM_PERIOD) == 0)
       list = manifests;
-    if (list)
-      status = take_path(list, rr_format("%s%s%s", path, separator, entry->d_name));
+    if (!list)
+      continue;
+    char *found = rr_format("%s%s%s", path, separator, entry->d_name);
+    if (found && list == manifests && is_unrelated(found))
+      free(found);
+    else
+      status = take_path(list, found);
   }
   closedir(folder);
   return status;

@@ -105,20 +105,19 @@ static rr_status parse_text(const char *path, const char *text, size_t size, boo
 rr_status rr_manifest_parse(const char *path, bool exact, json_t **root) {
   void *text;
   size_t size;
-  /* Twice what we write, since an editor may indent it more deeply. */
-  RR_TRY(rr_read_file(path, 2 * RR_MAX_MANIFEST_BYTES, &text, &size));
+  RR_TRY(rr_read_file(path, RR_MAX_EDITED_MANIFEST_BYTES, &text, &size));
   rr_status status = parse_text(path, text, size, exact, root);
   free(text);
   return status;
 }
 
-static bool is_ours(const json_t *root) {
+bool rr_manifest_is_ours(const json_t *root) {
   return json_object_get(root, RR_OWN_KEY) ||
          (json_object_get(root, RR_VERSION_KEY) && json_object_get(root, "Name"));
 }
 
 bool rr_manifest_is_llvm(const json_t *root) {
-  return !is_ours(root) &&
+  return !rr_manifest_is_ours(root) &&
          (json_object_get(root, "ArgPtrs") || json_object_get(root, "VAllocAddr") ||
           json_object_get(root, "BumpAllocVAStart"));
 }
@@ -149,7 +148,7 @@ static rr_status check_checksum(json_t *own) {
 static rr_status read_checked(const char *path, json_t *root, rr_launch *launch) {
   if (rr_manifest_is_llvm(root))
     return RR_FAIL(RR_ERR_UNSUPPORTED, "it was recorded by LLVM's own recorder, not by omp-rr");
-  if (!is_ours(root))
+  if (!rr_manifest_is_ours(root))
     return RR_FAIL(RR_ERR_INVALID, "it is JSON, but not a recorded launch");
   RR_TRY(check_version(root));
   json_t *own = json_object_get(root, RR_OWN_KEY);

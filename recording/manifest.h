@@ -8,11 +8,14 @@
 
 #define RR_VERSION_KEY "FormatVersion"
 #define RR_OWN_KEY "OmpRR"
+/* Twice what we write, since an editor may indent it more deeply. */
+#define RR_MAX_EDITED_MANIFEST_BYTES (2 * RR_MAX_MANIFEST_BYTES)
 
 /* The text of the launch's manifest, which the caller frees. */
 rr_status rr_manifest_write(const rr_launch *launch, char **text);
 /* Parses a file that should be a launch of any make. Numbers come as doubles unless `exact`. */
 rr_status rr_manifest_parse(const char *path, bool exact, json_t **root);
+bool rr_manifest_is_ours(const json_t *root);
 /* Whether it has LLVM's keys and none of ours. */
 bool rr_manifest_is_llvm(const json_t *root);
 /* Fills an empty launch from the manifest that was parsed from `path`. */

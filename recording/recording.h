@@ -57,7 +57,7 @@ rr_status rr_recording_find_place(const rr_recording *recording, const char *nam
 typedef RR_ARRAY(char *) rr_paths;
 
 /* Appends `path` if it is a file, and otherwise the manifests in it and in its rank-N folders,
- * sorted by name. */
+ * sorted by name. Other people's JSON files there are passed over. */
 rr_status rr_find_launches(const char *path, rr_paths *paths);
 void rr_paths_clear(rr_paths *paths);
 

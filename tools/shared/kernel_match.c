@@ -143,7 +143,7 @@ static rr_status match_by_line(const region *wanted, regions *current, uint32_t 
   if (!narrow(current, is_on_line, &line))
     return refuse("no target region is on that line", current);
   narrow(current, same_function, wanted);
-  if (current->count > 1)
+  if (current->count != 1)
     return refuse("several target regions are on that line", current);
   return rr_copy_text(match, current->items[0].symbol);
 }
