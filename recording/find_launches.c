@@ -28,8 +28,7 @@ static bool is_rank_name(const char *name) {
 /* As in `omp-rr list --json > list.json`, where the file is still empty. */
 static bool is_standard_output(const struct stat *file) {
   struct stat output;
-  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
-         output.st_ino == file->st_ino;
+  return fstat(STDOUT_FILENO, &output) == 0 && rr_is_same_file(&output, file);
 }
 
 /* Recording into the current directory puts launches beside the user's own files, such as

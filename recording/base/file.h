@@ -8,7 +8,12 @@
 #include "recording/base/status.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
+
+static inline bool rr_is_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
 
 bool rr_is_directory(const char *path);
 /* A new one in $TMPDIR. Gives its absolute path. */

@@ -177,30 +177,15 @@ static bool names_scalar(const rr_rule *rule, const rr_recording *recording) {
 }
 
 /* Unlike a replay, a diff compares scalar arguments too. */
-static rr_status check_rule(const rr_rule *rule, const rr_recording *recording) {
-  return names_scalar(rule, recording) ? RR_OK : rr_rule_check(&rules, rule, recording);
-}
-
-/* A rule need only suit one launch of a run. The error is about the first. */
-static rr_status check_rule_in_run(const rr_rule *rule, const rr_catalog *catalog) {
-  rr_saved_error objection = {""};
-  RR_EACH (entry, &catalog->entries) {
-    rr_recording recording;
-    RR_TRY(rr_recording_open(entry->path, &recording));
-    rr_status status = check_rule(rule, &recording);
-    rr_recording_close(&recording);
-    if (status == RR_OK)
-      return RR_OK;
-    if (!*objection.text)
-      objection = rr_save_error();
-  }
-  return RR_FAIL(RR_ERR_INVALID, "%s", objection.text);
+static rr_status check_rule(const rr_rules *all, const rr_rule *rule,
+                            const rr_recording *recording) {
+  return names_scalar(rule, recording) ? RR_OK : rr_rule_check(all, rule, recording);
 }
 
 static rr_status diff_launches(outcome *found) {
   RR_TRY(rr_launch_diff_open(&found->diff, found->paths[0], found->paths[1]));
   RR_EACH (rule, &rules)
-    RR_TRY(check_rule(rule, &found->diff.recordings[0]));
+    RR_TRY(check_rule(&rules, rule, &found->diff.recordings[0]));
   RR_TRY(rr_launch_diff_compare(&found->diff));
   found->compared = 1;
   return report(found, false);
@@ -236,8 +221,7 @@ static rr_status load_run(char *path, rr_catalog *catalog) {
 static rr_status diff_catalogs(outcome *found, rr_catalog catalogs[2], rr_timeline *timeline) {
   RR_TRY(load_run(found->paths[0], &catalogs[0]));
   RR_TRY(load_run(found->paths[1], &catalogs[1]));
-  RR_EACH (rule, &rules)
-    RR_TRY(check_rule_in_run(rule, &catalogs[0]));
+  RR_TRY(rr_rules_check_among(&rules, &catalogs[0].paths, check_rule));
   RR_TRY(rr_timeline_make(catalogs, timeline));
   found->has_ranks = catalogs[0].has_ranks || catalogs[1].has_ranks;
   rr_progress progress;

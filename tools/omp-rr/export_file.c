@@ -9,10 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_same(const struct stat *facts, const struct stat *other) {
-  return facts->st_dev == other->st_dev && facts->st_ino == other->st_ino;
-}
-
 /* Ours or LLVM's, of any launch: `path` exists, and leads through no link. */
 static bool is_part_of_recording(const char *path, const struct stat *facts,
                                  const rr_launch *source) {
@@ -24,7 +20,7 @@ static bool is_part_of_recording(const char *path, const struct stat *facts,
       return true;
   }
   struct stat manifest;
-  return stat(source->path, &manifest) == 0 && is_same(facts, &manifest);
+  return stat(source->path, &manifest) == 0 && rr_is_same_file(facts, &manifest);
 }
 
 static rr_status create_temporary(rr_export_file *file) {
@@ -38,9 +34,9 @@ static rr_status create_temporary(rr_export_file *file) {
 rr_status rr_export_file_open(const char *path, const rr_launch *source, rr_export_file *file) {
   struct stat facts, output;
   bool exists = stat(path, &facts) == 0;
-  *file = (rr_export_file){
-      .is_stdout = strcmp(path, "-") == 0 ||
-                   (exists && fstat(STDOUT_FILENO, &output) == 0 && is_same(&facts, &output))};
+  *file = (rr_export_file){.is_stdout = strcmp(path, "-") == 0 ||
+                                        (exists && fstat(STDOUT_FILENO, &output) == 0 &&
+                                         rr_is_same_file(&facts, &output))};
   if (file->is_stdout)
     return RR_OK;
   if (!exists || !S_ISREG(facts.st_mode) || !realpath(path, file->path))

@@ -247,8 +247,7 @@ static const rr_flag flags[] = {
      rr_read_text, (void *)&output},
     {"trials", 0, "N",
      "Try at most N smaller recordings, however long that takes; with 0, only unreachable memory "
-     "is "
-     "left out. By default the search ends after a minute, or when it stops finding anything.",
+     "is left out. By default the search ends after a minute, or when it stops finding anything.",
      rr_read_u64, &max_trials},
     RR_TOLERANCE_FLAG(&request.rules),
     RR_TYPE_FLAG(&request.rules),
@@ -268,8 +267,7 @@ const rr_command rr_minimize_command = {
         "64 KiB chunks that it does not need, and proves the result by replaying it. A launch that "
         "crashed keeps its crash. The recording itself is only read.\n"
         "The exit status is 0 for success, 1 if the launch does not verify to begin with, and 2 "
-        "for "
-        "any other failure.",
+        "for any other failure.",
     .flags = flags,
     .examples = examples,
     .min_operands = 1,

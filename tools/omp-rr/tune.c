@@ -1,4 +1,5 @@
 /* omp-rr tune: the fastest geometry that still gives the recorded result. */
+#include "recording/base/file.h"
 #include "tools/omp-rr/stream.h"
 #include "tools/omp-rr/tune_report.h"
 #include "tools/shared/command.h"
@@ -41,14 +42,6 @@ static rr_status read_counts(const char *text, void *counts) {
   return status;
 }
 
-static rr_status read_device(const char *text, void *device) {
-  uint64_t number;
-  if (rr_parse_number(text, &number) != RR_OK || number > INT_MAX)
-    return RR_FAIL(RR_ERR_INVALID, "'%s' is not the number of a device, from 0", text);
-  *(int *)device = (int)number;
-  return RR_OK;
-}
-
 /* Found out before the search, not after it. */
 static rr_status check_output(const char *path, const rr_groups *groups) {
   struct stat output, launch;
@@ -63,22 +56,20 @@ static rr_status check_output(const char *path, const rr_groups *groups) {
     return RR_FAIL(RR_ERR_INVALID, "%s is a directory; name a file", path);
   RR_EACH (group, groups) {
     RR_EACH (member, &group->members) {
-      if (stat(member->path, &launch) == 0 && launch.st_dev == output.st_dev &&
-          launch.st_ino == output.st_ino)
+      if (stat(member->path, &launch) == 0 && rr_is_same_file(&launch, &output))
         return RR_FAIL(RR_ERR_INVALID, "%s is a recorded launch; name another file", path);
     }
   }
   return RR_OK;
 }
 
-/* With several launches, a rule may be meant for any one of them. */
 static rr_status check_rules(const rr_groups *groups) {
-  if (groups->count > 1 || !settings.rules.count)
-    return RR_OK;
-  rr_recording recording;
-  RR_TRY(rr_recording_open(groups->items[0].members.items[0].path, &recording));
-  rr_status status = rr_rules_check(&settings.rules, &recording);
-  rr_recording_close(&recording);
+  rr_paths launches = {0}; /* borrows the paths */
+  RR_TRY(RR_RESERVE(&launches, groups->count));
+  RR_EACH (group, groups)
+    launches.items[launches.count++] = group->members.items[0].path;
+  rr_status status = rr_rules_check_among(&settings.rules, &launches, rr_rule_check);
+  RR_CLEAR(&launches);
   return status;
 }
 
@@ -255,7 +246,7 @@ static const rr_flag tune_flags[] = {
     {.name = "device-id",
      .value_name = "N",
      .help = "The device to tune on. Default: as recorded, or under a launcher one for each rank.",
-     .read = read_device,
+     .read = rr_read_device,
      .target = &flags.device},
     RR_JSON_FLAG(&flags.json),
     {0}};

@@ -1,16 +1,5 @@
 #include "tools/shared/replay_flags.h"
 
-#include <string.h>
-
-rr_status rr_read_device(const char *text, void *device) {
-  uint64_t number = 0;
-  bool is_recorded = strcmp(text, "-1") == 0;
-  if (!is_recorded && (rr_parse_number(text, &number) != RR_OK || number > INT_MAX))
-    return RR_FAIL(RR_ERR_INVALID, "'%s' is neither a device number nor -1", text);
-  *(int *)device = is_recorded ? -1 : (int)number;
-  return RR_OK;
-}
-
 void rr_replay_request_prepare(rr_replay_request *request) {
   (void)rr_replay_defaults(&request->options);
 }

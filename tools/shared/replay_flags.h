@@ -7,9 +7,6 @@
 #include "tools/shared/replay.h"
 #include "tools/shared/replay_settings.h"
 
-/* rr_replay_options.device: a number, or -1. */
-rr_status rr_read_device(const char *text, void *device);
-
 // clang-format off
 #define RR_DEVICE_FLAGS(request)                                                                   \
   {"device-id", 0, "N", "Run on this device; -1, the default, means as recorded.",                 \

@@ -2,6 +2,18 @@
 
 #include "recording/base/text.h"
 
+#include <limits.h>
+#include <string.h>
+
+rr_status rr_read_device(const char *text, void *device) {
+  uint64_t number = 0;
+  bool is_recorded = strcmp(text, "-1") == 0;
+  if (!is_recorded && (rr_parse_number(text, &number) != RR_OK || number > INT_MAX))
+    return RR_FAIL(RR_ERR_INVALID, "'%s' is neither a device number nor -1", text);
+  *(int *)device = is_recorded ? -1 : (int)number;
+  return RR_OK;
+}
+
 rr_status rr_read_arena(const char *text, void *options) {
   static const char *const modes[] = {"auto", "vmm", "heuristic", NULL};
   int mode = 0;

@@ -8,6 +8,7 @@
 rr_status rr_replay_defaults(rr_replay_options *options);
 
 /* Flag readers. */
+rr_status rr_read_device(const char *text, void *device);       /* int: a number, or -1 */
 rr_status rr_read_arena(const char *text, void *options);       /* rr_replay_options */
 rr_status rr_read_seconds(const char *text, void *nanoseconds); /* uint64_t */
 

@@ -136,6 +136,31 @@ rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording) {
   return RR_OK;
 }
 
+static rr_status check_among(const rr_rules *rules, const rr_rule *rule, const rr_paths *launches,
+                             rr_rule_checker check) {
+  rr_saved_error objection = {""};
+  RR_EACH (path, launches) {
+    rr_recording recording;
+    RR_TRY(rr_recording_open(*path, &recording));
+    rr_status status = check(rules, rule, &recording);
+    rr_recording_close(&recording);
+    if (status == RR_OK)
+      return RR_OK;
+    if (!*objection.text)
+      objection = rr_save_error();
+  }
+  return RR_FAIL(RR_ERR_INVALID, "%s", objection.text);
+}
+
+rr_status rr_rules_check_among(const rr_rules *rules, const rr_paths *launches,
+                               rr_rule_checker check) {
+  RR_EACH (rule, rules) {
+    if (rule->name)
+      RR_TRY(check_among(rules, rule, launches, check));
+  }
+  return RR_OK;
+}
+
 /* Small integers and pointers read as subnormal numbers, and small negative integers as NaNs with a
  * payload, which arithmetic does not make. */
 static bool may_be_integer(rr_type type, uint64_t bits) {

@@ -42,10 +42,17 @@ void rr_rules_clear(rr_rules *rules);
    .target = (rules)}
 
 /* Fails if a rule names no variable of the recording, or gives a variable a tolerance of another
- * type than its own. With many launches, skip this or accept a rule that suits any one. */
+ * type than its own. */
 rr_status rr_rules_check(const rr_rules *rules, const rr_recording *recording);
 /* The same for one of the rules. */
 rr_status rr_rule_check(const rr_rules *rules, const rr_rule *rule, const rr_recording *recording);
+
+typedef rr_status (*rr_rule_checker)(const rr_rules *rules, const rr_rule *rule,
+                                     const rr_recording *recording);
+
+/* Of several launches, each rule need only suit one. The error is about the first. */
+rr_status rr_rules_check_among(const rr_rules *rules, const rr_paths *launches,
+                               rr_rule_checker check);
 
 /* How one variable is compared. */
 typedef struct rr_treatment {
