@@ -47,7 +47,9 @@ static void forget_parent(void) {
   thread_id = 0;
 }
 
-static void watch_forks(void) {
+static void watch_process(void) {
+  /* The driver has started, so this runs before its own exit handler makes timers unreadable. */
+  (void)atexit(rr_profiler_flush);
   pthread_atfork(NULL, NULL, forget_parent);
 }
 
@@ -82,7 +84,7 @@ static void commit(rr_log_kind kind, size_t size) {
 
 static rr_status open_log(const char *directory) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_forks);
+  pthread_once(&once, watch_process);
   state.path = rr_format("%s/%d-XXXXXX", directory, (int)getpid());
   if (!state.path)
     return RR_ERR_NO_MEMORY;
