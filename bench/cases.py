@@ -133,8 +133,8 @@ def replay(machine: Machine) -> Iterator[Row]:
     yield Row("verified repetitions a second", "", 1000 / (median(many) - median(once)), "target",
               500, 1, at_least=True)
     times = [int(ns) * 1e-9 for ns in re.findall(r"Replay time \(\d+\): (\d+)", many[-1].output)]
-    trace = machine.recording / "trace"
-    machine.tool("omp-rr", "profile", "--trace", trace, "--", *machine.command("table 2 5"))
+    trace = machine.recording / "trace"  # of many launches, since single ones vary by 40%
+    machine.tool("omp-rr", "profile", "--trace", trace, "--", *machine.command("table 2 200"))
     events = json.loads(trace.read_text())["traceEvents"]
     in_program = statistics.median(event["dur"] for event in events if "dur" in event) * 1e-6
     row = Row("the kernel's time in a replay", "s", statistics.median(times), "in the program",
