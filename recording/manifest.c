@@ -102,13 +102,19 @@ static rr_status parse_text(const char *path, const char *text, size_t size, boo
                  error.line, error.text);
 }
 
-rr_status rr_manifest_parse(const char *path, bool exact, json_t **root) {
+static rr_status parse_file(const char *path, bool exact, json_t **root) {
   void *text;
   size_t size;
   RR_TRY(rr_read_file(path, RR_MAX_EDITED_MANIFEST_BYTES, &text, &size));
   rr_status status = parse_text(path, text, size, exact, root);
   free(text);
   return status;
+}
+
+rr_status rr_manifest_parse(const char *path, bool exact, json_t **root) {
+  rr_status status = parse_file(path, exact, root);
+  /* A recorder that is still running may have been adding the output just then. */
+  return status == RR_ERR_DAMAGED ? parse_file(path, exact, root) : status;
 }
 
 bool rr_manifest_is_ours(const json_t *root) {

@@ -16,23 +16,17 @@ typedef struct manifest_draft {
 } manifest_draft;
 
 /* `replaced` bytes will be freed once the draft is in place. */
-static rr_status write_draft(const rr_launch *launch, rr_store_writer *writer, int64_t replaced,
+static rr_status write_draft(const char *text, rr_store_writer *writer, int64_t replaced,
                              manifest_draft *draft) {
   static _Atomic uint64_t drafts;
   draft->path = rr_format("%s/" RR_STORE_FOLDER "/%s.%" PRIu64 ".draft", rr_store_directory(writer),
                           rr_store_name(writer), drafts++);
   if (!draft->path)
     return RR_ERR_NO_MEMORY;
-  char *text;
-  RR_TRY(rr_manifest_write(launch, &text));
   size_t size = strlen(text);
-  rr_status status = rr_store_charge(writer, (int64_t)size - replaced);
-  if (status == RR_OK) {
-    draft->charged = (int64_t)size - replaced;
-    status = rr_write_file(draft->path, text, size);
-  }
-  free(text);
-  return status;
+  RR_TRY(rr_store_charge(writer, (int64_t)size - replaced));
+  draft->charged = (int64_t)size - replaced;
+  return rr_write_file(draft->path, text, size);
 }
 
 static rr_status finish_draft(rr_store_writer *writer, manifest_draft *draft, rr_status status) {
@@ -65,20 +59,37 @@ rr_status rr_launch_publish(rr_launch *launch, rr_store_writer *writer, uint64_t
   RR_TRY(rr_copy_text(&launch->store, rr_store_name(writer)));
   manifest_draft draft = {0};
   uint64_t from_start = 0;
-  rr_status status = write_draft(launch, writer, 0, &draft);
+  char *text;
+  RR_TRY(rr_manifest_write(launch, &text));
+  rr_status status = write_draft(text, writer, 0, &draft);
+  free(text);
   if (status == RR_OK)
     status = take_free_name(launch, draft.path, next_suffix ? next_suffix : &from_start);
+  return finish_draft(writer, &draft, status);
+}
+
+/* In place where that is one step: without a journal, ext4 searches past every recently deleted
+ * file for each new one, so that replacing files makes each launch slower than the last. */
+static rr_status replace(const char *path, rr_store_writer *writer, const char *text) {
+  struct stat old;
+  int64_t size = (int64_t)strlen(text), old_size = stat(path, &old) == 0 ? old.st_size : 0;
+  if (old_size && old_size <= size && size <= (int64_t)RR_ATOMIC_WRITE_SIZE) {
+    RR_TRY(rr_store_charge(writer, size - old_size));
+    return rr_overwrite_file(path, text, (size_t)size);
+  }
+  manifest_draft draft = {0};
+  rr_status status = write_draft(text, writer, old_size, &draft);
+  if (status == RR_OK)
+    status = rr_rename_over(draft.path, path);
   return finish_draft(writer, &draft, status);
 }
 
 rr_status rr_launch_republish(const rr_launch *launch, rr_store_writer *writer) {
   if (!launch->path)
     return RR_FAIL(RR_ERR_INVALID, "the launch has not been published");
-  struct stat old;
-  manifest_draft draft = {0};
-  rr_status status =
-      write_draft(launch, writer, stat(launch->path, &old) == 0 ? old.st_size : 0, &draft);
-  if (status == RR_OK)
-    status = rr_rename_over(draft.path, launch->path);
-  return finish_draft(writer, &draft, status);
+  char *text;
+  RR_TRY(rr_manifest_write(launch, &text));
+  rr_status status = replace(launch->path, writer, text);
+  free(text);
+  return status;
 }

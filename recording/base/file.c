@@ -215,6 +215,13 @@ rr_status rr_write_file(const char *path, const void *data, size_t size) {
   return rr_close_file(file, path, rr_write_at(file, path, data, size, 0));
 }
 
+rr_status rr_overwrite_file(const char *path, const void *data, size_t size) {
+  int file = INJECTED("file.open", EIO, open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (file < 0)
+    return cannot("open", path);
+  return rr_close_file(file, path, rr_write_at(file, path, data, size, 0));
+}
+
 /* A claim that a killed process leaves behind only makes others choose the next name. */
 static int rename_under_claim(const char *from, const char *to) {
   char claim[PATH_MAX];

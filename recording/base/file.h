@@ -47,6 +47,9 @@ rr_status rr_read_at(int file, const char *path, void *data, size_t size, uint64
 /* Gives a file the name `to` in one step; RR_ERR_TAKEN if that exists. Only where the file system
  * has no call for this is the name reserved first, by a file beside `from`. */
 rr_status rr_rename_exclusive(const char *from, const char *to);
+/* Overwrites a file from its start. Up to this size that is one step, which no kill can split. */
+#define RR_ATOMIC_WRITE_SIZE (4 * RR_KIB)
+rr_status rr_overwrite_file(const char *path, const void *data, size_t size);
 /* Replaces `to` in one step. */
 rr_status rr_rename_over(const char *from, const char *to);
 
