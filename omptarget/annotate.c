@@ -17,31 +17,63 @@ typedef struct annotation {
   rr_map_table own;
 } annotation;
 
-static rr_status describe_argument(annotation *job, const rr_map_entry *entry,
-                                   rr_argument *argument) {
-  uint64_t word = rr_argument_word(job->launch, argument);
-  if (entry->type & TGT_MAP_LITERAL) {
-    argument->mapped_size = entry->size; /* the rest of its word is undefined */
-    /* As a bare pointer, which it may be: is_device_ptr passes one by value. */
-    rr_variable target = rr_map_entry_variable(
-        &(rr_map_entry){.name = entry->name, .host_code = entry->host_code}, word);
-    if (!target.name[0])
-      return RR_OK;
-    argument->type = rr_debug_type_of_entry(entry->host_code, entry->name, true);
-    if (argument->type == RR_TYPE_POINTER)
-      RR_TRY(RR_PUSH(&job->result->variables, target));
-    return rr_copy_text(&argument->name, target.name);
-  }
-  rr_variable variable = rr_map_entry_variable(entry, word + (entry->begin - entry->base));
+static rr_address translate(const annotation *job, rr_address host) {
+  rr_address address = rr_map_table_translate(&job->own, host);
+  return address ? address : rr_map_table_translate(job->lasting, host);
+}
+
+static rr_status describe_value(annotation *job, const rr_map_entry *entry, rr_argument *argument) {
+  argument->mapped_size = entry->size; /* the rest of its word is undefined */
+  /* As a bare pointer, which it may be: is_device_ptr passes one by value. */
+  rr_variable target =
+      rr_map_entry_variable(&(rr_map_entry){.name = entry->name, .host_code = entry->host_code},
+                            rr_argument_word(job->launch, argument));
+  if (!target.name[0])
+    return RR_OK;
+  argument->type = rr_debug_type_of_entry(entry->host_code, entry->name, true);
+  if (argument->type == RR_TYPE_POINTER)
+    RR_TRY(RR_PUSH(&job->result->variables, target));
+  return rr_copy_text(&argument->name, target.name);
+}
+
+static const rr_range_node *section_for(const annotation *job, const rr_map_entry *entry,
+                                        rr_address address) {
+  if ((entry->type & TGT_MAP_PRIVATE) || translate(job, entry->begin) == address)
+    return NULL;
+  const rr_range_node *section = rr_map_table_section_for(&job->own, entry, address);
+  return section ? section : rr_map_table_section_for(job->lasting, entry, address);
+}
+
+static rr_status describe_pointer(annotation *job, const rr_map_entry *entry,
+                                  rr_argument *argument) {
+  rr_variable variable = rr_map_entry_variable(entry, rr_argument_word(job->launch, argument) +
+                                                          (entry->begin - entry->base));
+  const rr_range_node *section = section_for(job, entry, variable.address);
   argument->kind = RR_ARGUMENT_POINTER;
   argument->type = (rr_type)variable.type;
-  argument->anchor = variable.address;
-  argument->mapped_size = entry->size;
-  if (!entry->size || (entry->type & TGT_MAP_PRIVATE))
-    RR_TRY(RR_PUSH(&job->result->variables, variable));
-  else
-    RR_TRY(rr_map_table_add(&job->own, entry, variable.address));
-  return rr_copy_text(&argument->name, variable.name[0] ? variable.name : NULL);
+  argument->anchor = section ? section->count : variable.address;
+  argument->mapped_size = section ? section->size : entry->size;
+  RR_TRY(rr_copy_text(&argument->name, variable.name[0] ? variable.name : NULL));
+  if (section) /* it has a variable already */
+    return RR_OK;
+  return !entry->size || (entry->type & TGT_MAP_PRIVATE)
+             ? RR_PUSH(&job->result->variables, variable)
+             : rr_map_table_add(&job->own, entry, variable.address);
+}
+
+/* Those that have a size, or the others. */
+static rr_status describe_entries(annotation *job, const rr_target_region *region, bool are_sized) {
+  rr_launch *launch = job->launch;
+  size_t next = region->version == TGT_ARGUMENTS_3;
+  RR_EACH (entry, &region->call->entries) {
+    if (!(entry->type & TGT_MAP_KERNEL_ARGUMENT) || next >= launch->arguments.count)
+      continue;
+    rr_argument *argument = &launch->arguments.items[next++];
+    if (argument->kind != RR_ARGUMENT_ENVIRONMENT && are_sized == (entry->size != 0))
+      RR_TRY(entry->type & TGT_MAP_LITERAL ? describe_value(job, entry, argument)
+                                           : describe_pointer(job, entry, argument));
+  }
+  return RR_OK;
 }
 
 static rr_status describe_arguments(annotation *job, const rr_target_region *region) {
@@ -59,20 +91,11 @@ static rr_status describe_arguments(annotation *job, const rr_target_region *reg
     launch->arguments.items[i] = (rr_argument){
         .offset = i * SLOT_SIZE,
         .size = (uint32_t)rr_min(SLOT_SIZE, launch->argument_bytes.count - (size_t)i * SLOT_SIZE)};
-  size_t environment = region->version == TGT_ARGUMENTS_3 ? 0 : count - 1;
-  size_t next = region->version == TGT_ARGUMENTS_3;
   if (count)
-    launch->arguments.items[environment].kind = RR_ARGUMENT_ENVIRONMENT;
-  RR_EACH (entry, &region->call->entries) {
-    if ((entry->type & TGT_MAP_KERNEL_ARGUMENT) && next < count && next != environment)
-      RR_TRY(describe_argument(job, entry, &launch->arguments.items[next++]));
-  }
-  return RR_OK;
-}
-
-static rr_address translate(const annotation *job, rr_address host) {
-  rr_address address = rr_map_table_translate(&job->own, host);
-  return address ? address : rr_map_table_translate(job->lasting, host);
+    launch->arguments.items[region->version == TGT_ARGUMENTS_3 ? 0 : count - 1].kind =
+        RR_ARGUMENT_ENVIRONMENT;
+  RR_TRY(describe_entries(job, region, true));
+  return describe_entries(job, region, false); /* a bare pointer may point into any of those */
 }
 
 /* A pointee is where the pointer that was attached to it says. */

@@ -77,6 +77,16 @@ rr_address rr_map_table_translate(const rr_map_table *table, rr_address host) {
   return node ? node->count + (host - node->start) : 0;
 }
 
+const rr_range_node *rr_map_table_section_for(const rr_map_table *table, const rr_map_entry *entry,
+                                              rr_address address) {
+  const rr_range_node *next = rr_range_map_first(&table->wholes, entry->begin + 1, 0);
+  if (!next || next->count - next->start != address - entry->begin)
+    return NULL;
+  bool reaches = entry->size ? next->start - entry->begin < entry->size
+                             : ((const rr_map_entry *)next->value)->base <= entry->begin;
+  return reaches ? next : NULL;
+}
+
 rr_status rr_map_table_list(const rr_map_table *table, rr_annotations *annotations) {
   const rr_range_map *maps[] = {&table->wholes, &table->members};
   for (size_t i = 0; i < RR_COUNT_OF(maps); i++) {

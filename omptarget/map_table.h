@@ -22,6 +22,10 @@ void rr_map_table_clear(rr_map_table *table);
 
 /* 0 if the table does not know. */
 rr_address rr_map_table_translate(const rr_map_table *table, rr_address host);
+/* The runtime lets a bare pointer or an implicit map stand for a section that begins further on, as
+ * `a` does for a[1:n]. Gives that section if it explains why the entry is at `address`, or NULL. */
+const rr_range_node *rr_map_table_section_for(const rr_map_table *table, const rr_map_entry *entry,
+                                              rr_address address);
 rr_status rr_map_table_list(const rr_map_table *table, rr_annotations *annotations);
 
 #endif

@@ -31,9 +31,7 @@ typedef struct rr_log_process {
 } rr_log_process;
 
 static inline uint64_t rr_log_epoch(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return (uint64_t)now.tv_sec * RR_SECOND + (uint64_t)now.tv_nsec - rr_now();
+  return rr_time_of_day() - rr_now();
 }
 
 /* A process's kernels are numbered from 0 in the order of these records. */

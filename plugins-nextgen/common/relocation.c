@@ -120,9 +120,9 @@ static bool is_attached(const rr_relocation *relocation, const rr_attachment *at
                         uint64_t word) {
   const rr_variables *variables = relocation->variables;
   const rr_variable *last = variables ? RR_FLOOR(variables, attachment->anchor) : NULL;
-  for (size_t i = last ? (size_t)(last - variables->items) + 1 : 0;
-       i-- && variables->items[i].address == attachment->anchor;)
-    if (variables->items[i].base == word)
+  for (size_t end = last ? (size_t)(last - variables->items) + 1 : 0;
+       end && variables->items[end - 1].address == attachment->anchor; end--)
+    if (variables->items[end - 1].base == word)
       return true;
   return word == attachment->anchor;
 }

@@ -54,10 +54,10 @@ static rr_status fill_batch(void *context, unsigned lane, const rr_batch *batch)
     if (!job->is_first)
       continue;
     replayer->input[chunk] = rr_fingerprint_bytes(batch->data[i], batch->parcels[i].size);
-    if (guesses && range->recorded->kind != RR_RANGE_GLOBAL)
+    /* In a global that is as it was loaded, the loader put the same pointers. */
+    if (guesses && (range->recorded->kind != RR_RANGE_GLOBAL ||
+                    !rr_same_fingerprint(replayer->input[chunk], replayer->current[chunk])))
       replayer->guesses += guesses;
-    else if (guesses && !rr_same_fingerprint(replayer->input[chunk], replayer->current[chunk]))
-      replayer->guesses += guesses; /* otherwise the loader put the same pointers there */
   }
   return RR_OK;
 }

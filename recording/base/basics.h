@@ -42,11 +42,20 @@ static inline rr_address rr_address_of(const void *pointer) {
   return (uintptr_t)pointer;
 }
 
+static inline uint64_t rr_read_clock(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (uint64_t)now.tv_sec * RR_SECOND + (uint64_t)now.tv_nsec;
+}
+
 /* Nanoseconds on the monotonic clock. */
 static inline uint64_t rr_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * RR_SECOND + (uint64_t)now.tv_nsec;
+  return rr_read_clock(CLOCK_MONOTONIC);
+}
+
+/* Nanoseconds since 1970. */
+static inline uint64_t rr_time_of_day(void) {
+  return rr_read_clock(CLOCK_REALTIME);
 }
 
 #endif

@@ -157,6 +157,12 @@ static void busy() {
   touch(cell);
 }
 
+static void exits_in_kernel() {
+#pragma omp target parallel num_threads(2)
+  if (omp_get_thread_num() == omp_get_num_threads() - 1)
+    exit(0);
+}
+
 static void read_slot(long **slot) {
   long seen = 0;
 #pragma omp target is_device_ptr(slot) map(from : seen)
@@ -195,4 +201,5 @@ static void constructed_heap() {
 
 MAIN(CASE(count_threads), CASE(in_parallel), CASE(in_helper), CASE(two_teams), CASE(no_denormals),
      CASE(large_frames), CASE(copy_in_flight), CASE(keeps_errno), CASE(takes_addresses),
-     CASE(while_closing), CASE(busy), CASE(allocator), CASE(constructed_heap))
+     CASE(while_closing), CASE(busy), CASE(exits_in_kernel), CASE(allocator),
+     CASE(constructed_heap))

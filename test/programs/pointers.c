@@ -164,6 +164,22 @@ static void section(void) {
   EXPECT(long_array[FIRST] == FIRST);
 }
 
+/* section_in_data [MIB]: the same, but the kernels name only the whole, as a pointer and an array.
+ */
+static void section_in_data(void) {
+  long *array = long_array, ballast = next_number(0);
+  if (ballast)
+    device_allocate(ballast << 20);
+#pragma omp target data map(tofrom : array[FIRST : LENGTH])
+  {
+#pragma omp target
+    array[FIRST] += 1;
+#pragma omp target
+    long_array[FIRST] += 2;
+  }
+  EXPECT(long_array[FIRST] == 3);
+}
+
 static void attached_section(void) {
   span holder = {long_array, NULL};
 #pragma omp target enter data map(to : holder, holder.begin[FIRST : LENGTH])
@@ -191,4 +207,5 @@ static void indices(void) {
 
 MAIN(CASE(linked_list), CASE(heap_to_global), CASE(static_global), CASE(global_to_heap),
      CASE(global_to_global), CASE(only_global), CASE(string_literal), CASE(function_pointer),
-     CASE(past_the_end), CASE(attached), CASE(section), CASE(attached_section), CASE(indices))
+     CASE(past_the_end), CASE(attached), CASE(section), CASE(section_in_data),
+     CASE(attached_section), CASE(indices))

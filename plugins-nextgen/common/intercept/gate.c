@@ -4,6 +4,7 @@
 #include "recording/base/text.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 typedef struct gate_state {
   pthread_mutex_t lock;
@@ -116,7 +117,17 @@ void rr_gate_release(void) {
   pthread_mutex_unlock(&gate.lock);
 }
 
+/* The kernel may itself have called exit, on another thread, and then it never ends. */
+static void give_way_at_exit(void) {
+  pthread_mutex_lock(&gate.lock);
+  gate.gives_at = gate.gives_at ? rr_now() : 0;
+  pthread_cond_broadcast(&gate.changed);
+  pthread_mutex_unlock(&gate.lock);
+}
+
 void rr_gate_kernel_starts(uint64_t patience) {
+  static bool watches_exit; /* from now, so as to come before the runtime's own handler */
+  watches_exit = watches_exit || atexit(give_way_at_exit) == 0;
   pthread_mutex_lock(&gate.lock);
   gate.gives_at = rr_now() + patience;
   pthread_cond_broadcast(&gate.changed);

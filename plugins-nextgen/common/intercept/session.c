@@ -28,12 +28,6 @@ static pthread_mutex_t gaps_lock = PTHREAD_MUTEX_INITIALIZER;
 static rr_launch lasting; /* for its gaps alone */
 static rr_range_map warned;
 
-static uint64_t time_of_day(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return (uint64_t)now.tv_sec * RR_SECOND + (uint64_t)now.tv_nsec;
-}
-
 /* Fixed now, since the program may change its working directory. */
 static rr_status choose_directory(bool has_launcher) {
   const char *given = config.directory ? config.directory : "";
@@ -60,7 +54,7 @@ static void unlock_gaps(void) {
 
 static void start_child(void) {
   unlock_gaps();
-  run = time_of_day();
+  run = rr_time_of_day();
   is_forked = true;
 }
 
@@ -88,7 +82,7 @@ static void start(void) {
   else
     is_active = captures || config.profile_directory || config.tuning_file;
   if (is_active) {
-    run = time_of_day();
+    run = rr_time_of_day();
     rr_worker_count(); /* while the thread still has all of the process's CPUs */
     pthread_atfork(lock_gaps, unlock_gaps, start_child);
   }

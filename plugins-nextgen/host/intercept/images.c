@@ -21,6 +21,27 @@ typedef struct seen_image {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static seen_image *images;
 
+static bool has_path(const rr_object *object, const void *path) {
+  return strcmp(object->path, path) == 0;
+}
+
+/* With the lock held. */
+static void forget_closed(void) {
+  for (seen_image **link = &images; *link;) {
+    seen_image *seen = *link;
+    rr_object object;
+    if (rr_object_find(has_path, seen->path, &object)) {
+      link = &seen->next;
+      continue;
+    }
+    *link = seen->next;
+    rr_recorder_remove_image(&seen->image.base);
+    rr_host_image_clear(&seen->image);
+    free(seen->path);
+    free(seen);
+  }
+}
+
 static rr_status adopt(void *library, const rr_object *object, rr_device *device,
                        seen_image **result) {
   void *code;
@@ -54,8 +75,12 @@ static rr_status stand_in_for(void *library, const rr_object *object, const char
   rr_device *device = rr_host_current_device();
   if (!device)
     return RR_OK;
-  if (!seen)
+  if (!seen) {
+    /* A runtime that ended inside a dlclose, and has now started again, lost its images only after
+     * we last looked. */
+    forget_closed();
     RR_TRY(adopt(library, object, device, &seen));
+  }
   rr_kernel *kernel;
   rr_status status = rr_starts_with(name, RR_REGION_PREFIX)
                          ? rr_host_find_kernel(&seen->image.base, name, &kernel)
@@ -90,24 +115,8 @@ void rr_host_settle_image(rr_image *image, rr_device *device) {
   rr_recorder_add_image(image);
 }
 
-static bool has_path(const rr_object *object, const void *path) {
-  return strcmp(object->path, path) == 0;
-}
-
 void rr_host_forget_closed_images(void) {
   pthread_mutex_lock(&lock);
-  for (seen_image **link = &images; *link;) {
-    seen_image *seen = *link;
-    rr_object object;
-    if (rr_object_find(has_path, seen->path, &object)) {
-      link = &seen->next;
-      continue;
-    }
-    *link = seen->next;
-    rr_recorder_remove_image(&seen->image.base);
-    rr_host_image_clear(&seen->image);
-    free(seen->path);
-    free(seen);
-  }
+  forget_closed();
   pthread_mutex_unlock(&lock);
 }
