@@ -1,6 +1,7 @@
 """What is measured. Each case yields rows."""
 import dataclasses
 import json
+import os
 import re
 import shlex
 import statistics
@@ -83,10 +84,16 @@ def stencil(machine: Machine) -> Iterator[Row]:
 
 
 def tiny(machine: Machine) -> Iterator[Row]:
-    plain, skipped = machine.repeat(
-        lambda: machine.plain("tiny 100000"),
-        lambda: machine.recorded("tiny 100000", launches="100001"),
-    )
+    # On one CPU: waking a thread on another takes up to twice as long from one run to the next.
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cpus)})
+    try:
+        plain, skipped = machine.repeat(
+            lambda: machine.plain("tiny 100000"),
+            lambda: machine.recorded("tiny 100000", launches="100001"),
+        )
+    finally:
+        os.sched_setaffinity(0, cpus)
     yield Row("`tiny 100000`, no launch selected", "s", median(skipped, "all_s"), "unrecorded",
               median(plain, "all_s"), 1.03)
     costs = {}
@@ -166,4 +173,4 @@ def suspend(machine: Machine) -> Iterator[Row]:
 Case = Callable[[Machine], Iterator[Row]]
 HOST_CASES: list[Case] = [table]
 GPU_CASES: list[Case] = [table, upstream, later_launches, stencil, tiny, churn, islands, replay,
-                         memory, suspend]
+                         suspend, memory]

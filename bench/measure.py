@@ -61,7 +61,7 @@ def main() -> int:
     if options.runs < 3 or not set(options.case) <= set(cases):
         parser.error(f"it takes at least 3 runs, and the cases {', '.join(cases)}")
 
-    rows = []
+    rows, failures = [], 0
     with tempfile.TemporaryDirectory(dir=options.work) as work:
         machine = Machine(pathlib.Path(work).resolve(), options.runs)
         rates = machine.rates
@@ -70,12 +70,16 @@ def main() -> int:
         print("\n| what | measured | against | ratio | target |\n| --- | ---: | --- | ---: | --- |")
         fitting = HOST_CASES if machine.backend == "host" else GPU_CASES
         for case in [cases[name] for name in options.case] or fitting:
-            for row in case(machine):
-                rows.append(row)
-                print(line(row), flush=True)
+            try:
+                for row in case(machine):
+                    rows.append(row)
+                    print(line(row), flush=True)
+            except RuntimeError as error:
+                print(f"{case.__name__}: {error}", file=sys.stderr)
+                failures += 1
     if options.plot:
         options.plot.write_text(plot(rows, rates["device"]))
-    return 0 if all(row.is_met for row in rows) else 1
+    return 0 if not failures and all(row.is_met for row in rows) else 1
 
 
 if __name__ == "__main__":

@@ -191,8 +191,8 @@ static rr_status run_transfer(rr_device *device, transfer job) {
   RR_EACH (parcel, job.parcels) {
     total += rr_max(parcel->size, RR_PAGE_SIZE);
   }
-  /* Four batches to a lane even out the lanes' shares of a short transfer. */
-  job.batch_size = rr_min(SLOT_SIZE, rr_max(MIN_BATCH_SIZE, total / rr_worker_count() / 4));
+  /* Many batches to a lane let a short transfer start soon and end evenly. */
+  job.batch_size = rr_min(SLOT_SIZE, rr_max(MIN_BATCH_SIZE, total / rr_worker_count() / 16));
   job.batch_size = rr_round_down(job.batch_size, RR_CHUNK_SIZE);
   job.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   return rr_workers_run((unsigned)rr_min(total / (2 * job.batch_size), RR_MAX_WORKERS), run_lane,
