@@ -37,9 +37,12 @@ static rr_status describe(rr_request *request, rr_launch *launch) {
 static bool submit(rr_request *request, rr_timer *timer) {
   host_request *self = (host_request *)request;
   const rr_host_kernel *kernel = (const rr_host_kernel *)request->kernel;
+  bool is_tuned = memcmp(&request->geometry, &self->own_geometry, sizeof request->geometry) != 0;
+  if (!timer && !is_tuned)
+    return true; /* the thunk jumps to the kernel, which is cheaper than libffi */
   const rr_call *call = rr_current_call;
   rr_current_call = NULL; /* what the kernel does is the program's doing, not the runtime's */
-  if (memcmp(&request->geometry, &self->own_geometry, sizeof request->geometry) != 0)
+  if (is_tuned)
     rr_host_force_geometry(kernel, &request->geometry,
                            self->clauses.has_teams && !self->clauses.num_teams);
   uint64_t nanoseconds = 0;
@@ -72,5 +75,8 @@ void *rr_host_kernel_called(rr_host_kernel *kernel, const uint64_t *registers,
                           .is_block = is_block};
   request.base.geometry = request.own_geometry = rr_host_geometry(&request.clauses);
   rr_recorder_dispatch(&request.base);
-  return request.has_run ? NULL : (void *)kernel->function;
+  if (request.has_run)
+    return NULL;
+  rr_current_call = NULL; /* as in submit; the entry point restores its own */
+  return (void *)kernel->function;
 }
