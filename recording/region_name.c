@@ -13,7 +13,7 @@ static size_t digits_before(const char *text, size_t end) {
 
 bool rr_parse_region_name(const char *symbol, size_t length, rr_region_name *name) {
   size_t at = strlen(RR_REGION_PREFIX);
-  if (length <= at || memcmp(symbol, RR_REGION_PREFIX, at) != 0)
+  if (length <= at || memcmp(symbol, RR_REGION_PREFIX, at) != 0 || memchr(symbol, 0, length))
     return false;
   for (int id = 0; id < 2; id++) {
     while (at < length && isxdigit((unsigned char)symbol[at]))
