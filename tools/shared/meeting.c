@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,7 +34,7 @@ struct rr_meeting {
   uint64_t length;
   uint64_t entered; /* by the file system's clock */
   pthread_t heart;
-  atomic_bool is_leaving;
+  atomic_bool is_beating, is_leaving;
   sighting sightings[];
 };
 
@@ -102,6 +103,7 @@ static bool inspect(const char *path, struct stat *facts) {
 
 static void *beat(void *context) {
   rr_meeting *meeting = context;
+  meeting->is_beating = true;
   while (!meeting->is_leaving) {
     futimens(meeting->file, NULL);
     poll(NULL, 0, RR_HEARTBEAT_MS);
@@ -124,6 +126,9 @@ static rr_status create_own_file(rr_meeting *meeting) {
   meeting->entered = touched_at(&facts);
   if (pthread_create(&meeting->heart, NULL, beat, meeting) != 0)
     return RR_FAIL(RR_ERR_NO_MEMORY, "cannot start a thread");
+  /* Workers are forked next, and must not inherit a lock that a starting thread holds. */
+  while (!meeting->is_beating)
+    sched_yield();
   return RR_OK;
 }
 
