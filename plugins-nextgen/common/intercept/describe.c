@@ -82,6 +82,8 @@ static void fit_variables(const rr_ranges *ranges, rr_variables *variables) {
     const rr_variable *last = kept ? &variables->items[kept - 1] : NULL;
     if (!last || compare_variables(last, variable) != 0 || last->base != variable->base)
       variables->items[kept++] = *variable;
+    else if (!last->name[0]) /* clang 19 names a struct only as a member of itself */
+      variables->items[kept - 1] = *variable;
   }
   variables->count = kept;
 }
