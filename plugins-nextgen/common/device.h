@@ -110,6 +110,8 @@ struct rr_device_ops {
    * groups it loads the kernels, so that the first real task is quick. */
   rr_status (*run_task)(rr_device *device, rr_queue *queue, rr_task_kind kind, const rr_task *task,
                         uint32_t groups);
+  /* Optional. How run_task fingerprints a chunk, if not as rr_fingerprint_bytes does. */
+  rr_fingerprint (*fingerprint)(const void *data, uint32_t size);
   rr_status (*wait)(rr_device *device, rr_queue *queue);
   /* Waits for all work that anyone in the process has given the device. RR_ERR_FAULT if a kernel
    * has crashed. */

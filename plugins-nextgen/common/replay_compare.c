@@ -22,7 +22,7 @@ static rr_status fingerprint_output_chunk(void *context, uint64_t chunk) {
   _Alignas(16) char data[RR_CHUNK_SIZE];
   RR_TRY(rr_replay_recorded_chunk(replayer, range, index, RR_AFTER, data));
   rr_replay_localise_chunk(replayer, range, index, data);
-  replayer->output[chunk] = rr_fingerprint_bytes(data, range->after[index].size);
+  replayer->output[chunk] = rr_fingerprint_as(replayer->device, data, range->after[index].size);
   return RR_OK;
 }
 

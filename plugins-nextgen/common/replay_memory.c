@@ -53,7 +53,8 @@ static rr_status fill_batch(void *context, unsigned lane, const rr_batch *batch)
     uint64_t guesses = rr_replay_localise_chunk(replayer, range, index, batch->data[i]);
     if (!job->is_first)
       continue;
-    replayer->input[chunk] = rr_fingerprint_bytes(batch->data[i], batch->parcels[i].size);
+    replayer->input[chunk] =
+        rr_fingerprint_as(replayer->device, batch->data[i], batch->parcels[i].size);
     /* In a global that is as it was loaded, the loader put the same pointers. */
     if (guesses && (range->recorded->kind != RR_RANGE_GLOBAL ||
                     !rr_same_fingerprint(replayer->input[chunk], replayer->current[chunk])))

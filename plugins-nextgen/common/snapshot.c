@@ -26,6 +26,7 @@ typedef struct twin_chunk {
 } twin_chunk;
 
 typedef struct snapshot {
+  rr_device *device;
   rr_store_writer *writer;
   rr_chunk_table *stored;
   rr_spans spans;
@@ -125,13 +126,13 @@ static rr_status store_batch(void *context, unsigned lane, const rr_batch *batch
     const new_chunk *chunk = &job->new_chunks.items[batch->parcels[i].tag];
     pieces[i] = (rr_piece){batch->data[i], batch->parcels[i].size, chunk->ref};
     if (chunk->is_volatile)
-      *chunk->fingerprint = rr_fingerprint_bytes(pieces[i].data, pieces[i].size);
+      *chunk->fingerprint = rr_fingerprint_as(job->device, pieces[i].data, pieces[i].size);
   }
   return rr_store_append(job->writer, lane, pieces, batch->count);
 }
 
-static rr_status store_new_chunks(snapshot *job, rr_device *device) {
-  RR_TRY(rr_ring_download(device, &job->parcels, store_batch, job));
+static rr_status store_new_chunks(snapshot *job) {
+  RR_TRY(rr_ring_download(job->device, &job->parcels, store_batch, job));
   RR_EACH (chunk, &job->new_chunks) {
     if (chunk->ref->stored_size)
       rr_chunk_table_put(job->stored, *chunk->fingerprint, chunk->ref);
@@ -144,15 +145,14 @@ static rr_status store_new_chunks(snapshot *job, rr_device *device) {
   return RR_OK;
 }
 
-static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_device *device,
-                      rr_ranges *ranges) {
+static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_ranges *ranges) {
   RR_TRY(match_ranges(snapshotter, ranges));
   RR_EACH (range, ranges) {
     if (!(range->flags & RR_RANGE_OMITTED))
       RR_TRY(rr_spans_add(&job->spans, range->address, range->content.size, 0));
   }
   RR_TRY(RR_RESERVE(&snapshotter->latest, rr_spans_chunk_count(&job->spans)));
-  RR_TRY(rr_survey_fingerprint(device, &job->spans, snapshotter->latest.items));
+  RR_TRY(rr_survey_fingerprint(job->device, &job->spans, snapshotter->latest.items));
 
   const rr_fingerprint *latest = snapshotter->latest.items;
   for (size_t i = 0; i < ranges->count; i++) {
@@ -161,7 +161,7 @@ static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_device *dev
     RR_TRY(find_changes(job, &ranges->items[i], &snapshotter->known.items[i], latest));
     latest += rr_chunk_count(ranges->items[i].content.size);
   }
-  RR_TRY(store_new_chunks(job, device));
+  RR_TRY(store_new_chunks(job));
 
   for (size_t i = 0; i < ranges->count; i++) {
     known_range *known = &snapshotter->known.items[i];
@@ -176,8 +176,8 @@ static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_device *dev
 
 rr_status rr_snapshot_take(rr_snapshotter *snapshotter, rr_device *device, rr_store_writer *writer,
                            rr_chunk_table *stored, rr_ranges *ranges, rr_list *list) {
-  snapshot job = {.writer = writer, .stored = stored};
-  rr_status status = take(&job, snapshotter, device, ranges);
+  snapshot job = {.device = device, .writer = writer, .stored = stored};
+  rr_status status = take(&job, snapshotter, ranges);
   RR_CLEAR(&job.spans);
   RR_CLEAR(&job.parcels);
   RR_CLEAR(&job.new_chunks);

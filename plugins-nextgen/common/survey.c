@@ -93,18 +93,23 @@ static rr_status download_spans(rr_device *device, const rr_spans *spans, rr_bat
   return status;
 }
 
+typedef struct fingerprinting {
+  const rr_device *device;
+  rr_fingerprint *results;
+} fingerprinting;
+
 static rr_status fingerprint_batch(void *context, unsigned lane, const rr_batch *batch) {
   (void)lane;
-  rr_fingerprint *fingerprints = context;
+  const fingerprinting *job = context;
   for (size_t i = 0; i < batch->count; i++)
-    fingerprints[batch->parcels[i].tag] =
-        rr_fingerprint_bytes(batch->data[i], batch->parcels[i].size);
+    job->results[batch->parcels[i].tag] =
+        rr_fingerprint_as(job->device, batch->data[i], batch->parcels[i].size);
   return RR_OK;
 }
 
 rr_status rr_survey_fingerprint_copies(rr_device *device, const rr_spans *spans,
                                        rr_fingerprint *fingerprints) {
-  return download_spans(device, spans, fingerprint_batch, fingerprints);
+  return download_spans(device, spans, fingerprint_batch, &(fingerprinting){device, fingerprints});
 }
 
 rr_status rr_survey_fingerprint(rr_device *device, const rr_spans *spans,

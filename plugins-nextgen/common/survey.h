@@ -15,6 +15,12 @@ static inline bool rr_same_fingerprint(rr_fingerprint a, rr_fingerprint b) {
   return a.low == b.low && a.high == b.high;
 }
 
+/* What the device would make of a chunk that is on the host. */
+static inline rr_fingerprint rr_fingerprint_as(const rr_device *device, const void *data,
+                                               uint32_t size) {
+  return (device->ops->fingerprint ? device->ops->fingerprint : rr_fingerprint_bytes)(data, size);
+}
+
 /* Pays now for what the first task would. */
 rr_status rr_survey_prepare(rr_device *device);
 

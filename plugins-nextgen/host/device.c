@@ -1,6 +1,7 @@
 #include "plugins-nextgen/host/host.h"
 
 #include "plugins-nextgen/common/pages.h"
+#include "plugins-nextgen/common/task_lanes.h"
 #include "plugins-nextgen/common/workers.h"
 #include "recording/base/fault.h"
 #include "recording/base/text.h"
@@ -198,9 +199,21 @@ typedef struct task_call {
   const rr_task *task;
 } task_call;
 
+/* The GPUs' fingerprint is laid out for 256 lanes. A CPU computes xxHash twice as fast. */
+static rr_fingerprint host_fingerprint(const void *data, uint32_t size) {
+  rr_hash hash = rr_is_zero(data, size) ? (rr_hash){0, 0} : rr_hash_bytes(data, size);
+  return (rr_fingerprint){hash.low, hash.high};
+}
+
 static rr_status run_group(void *context, uint64_t group) {
   const task_call *call = context;
-  rr_task_run_group(call->kind, call->task, group);
+  if (call->kind != RR_TASK_FINGERPRINT) {
+    rr_task_run_group(call->kind, call->task, group);
+    return RR_OK;
+  }
+  rr_chunk chunk = rr_chunk_of_group(call->task, group);
+  rr_fingerprint *results = rr_pointer(call->task->results);
+  results[group] = host_fingerprint(rr_pointer(chunk.address), chunk.size);
   return RR_OK;
 }
 
@@ -265,6 +278,7 @@ const rr_device_ops rr_host_ops = {
     .download = host_download,
     .upload = host_upload,
     .run_task = host_run_task,
+    .fingerprint = host_fingerprint,
     .wait = host_wait,
     .drain = host_drain,
     .load_image = rr_host_load_image,

@@ -9,8 +9,10 @@ enum { WORDS = RR_TASK_CHUNK / 8, TRIALS = 2000 };
 
 static _Alignas(RR_CELL) uint64_t chunk[WORDS + RR_CELL];
 
+static rr_fingerprint (*fingerprint)(const void *data, uint32_t size);
+
 static rr_fingerprint whole(void) {
-  return rr_fingerprint_bytes(chunk, RR_TASK_CHUNK);
+  return fingerprint(chunk, RR_TASK_CHUNK);
 }
 
 /* Each half by itself is a 64-bit hash. */
@@ -91,20 +93,20 @@ static void sees_ragged_ends_and_nothing_past_them(void) {
                                : RR_TASK_CHUNK - 1 -
                                      (uint32_t)random_below(trial < 128 ? 32 : RR_TASK_CHUNK - 2);
     bytes[0] = 1;
-    rr_fingerprint before = rr_fingerprint_bytes(bytes, size);
+    rr_fingerprint before = fingerprint(bytes, size);
     bytes[size] ^= 0xff;
-    CHECK(rr_same_fingerprint(rr_fingerprint_bytes(bytes, size), before));
+    CHECK(rr_same_fingerprint(fingerprint(bytes, size), before));
     bytes[size] = 0;
-    check_differs(rr_fingerprint_bytes(bytes, size + 1), before);
+    check_differs(fingerprint(bytes, size + 1), before);
     bytes[size - 1] ^= 0x80;
-    check_differs(rr_fingerprint_bytes(bytes, size), before);
+    check_differs(fingerprint(bytes, size), before);
   }
 }
 
 static void only_zeros_give_zero(void) {
   memset(chunk, 0, sizeof chunk);
   CHECK(rr_same_fingerprint(whole(), (rr_fingerprint){0, 0}));
-  CHECK(rr_same_fingerprint(rr_fingerprint_bytes(chunk, 999), (rr_fingerprint){0, 0}));
+  CHECK(rr_same_fingerprint(fingerprint(chunk, 999), (rr_fingerprint){0, 0}));
   for (size_t i = 0; i < WORDS; i += 7) {
     chunk[i] = UINT64_C(1) << i % 64;
     check_differs(whole(), (rr_fingerprint){0, 0});
@@ -137,9 +139,9 @@ static void avalanches(void) {
     for (unsigned sample = 0; sample < SAMPLES; sample++) {
       chunk[0] = sample % 2 ? random_word() : sample;
       chunk[1] = sample % 2 ? random_word() : 1 << 20;
-      rr_fingerprint before = rr_fingerprint_bytes(chunk, RR_CELL);
+      rr_fingerprint before = fingerprint(chunk, RR_CELL);
       chunk[bit / 64] ^= UINT64_C(1) << bit % 64;
-      rr_fingerprint after = rr_fingerprint_bytes(chunk, RR_CELL);
+      rr_fingerprint after = fingerprint(chunk, RR_CELL);
       for (unsigned out = 0; out < 128; out++)
         flips[out] +=
             (out < 64 ? before.low ^ after.low : before.high ^ after.high) >> out % 64 & 1;
@@ -149,12 +151,22 @@ static void avalanches(void) {
   }
 }
 
-int main(void) {
+static void run_common_tests(void) {
   RUN(sees_changes_that_cancel_in_a_sum);
   RUN(sees_swapped_rows_and_columns);
-  RUN(sees_a_word_whose_partner_cancels_the_key);
   RUN(sees_ragged_ends_and_nothing_past_them);
   RUN(only_zeros_give_zero);
-  RUN(every_path_gives_the_same);
   RUN(avalanches);
+}
+
+int main(void) {
+  fingerprint = rr_fingerprint_bytes;
+  RUN(sees_a_word_whose_partner_cancels_the_key);
+  RUN(every_path_gives_the_same);
+  run_common_tests();
+  for (const rr_device_ops *const *ops = rr_backends; *ops; ops++) {
+    fingerprint = (*ops)->fingerprint;
+    if (fingerprint)
+      run_common_tests();
+  }
 }
