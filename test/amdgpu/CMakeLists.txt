@@ -9,9 +9,10 @@ function(rr_add_hsa_test name)
   set_target_properties(amdgpu-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                   "${CMAKE_CURRENT_BINARY_DIR}")
   add_test(NAME amdgpu-${name} COMMAND amdgpu-${name})
+  # The simulator keeps destroyed objects, to catch their use.
   set_tests_properties(
     amdgpu-${name} PROPERTIES LABELS amdgpu-sim TIMEOUT 120 ENVIRONMENT
-                              "OMP_RR_SIM_DEVICES=2;OMP_RR_SIM_MEMORY=64M;OMP_RR_SIM_REGISTERED=elsewhere")
+                              "OMP_RR_SIM_DEVICES=2;OMP_RR_SIM_MEMORY=64M;OMP_RR_SIM_REGISTERED=elsewhere;ASAN_OPTIONS=detect_leaks=0")
 endfunction()
 
 file(GLOB hooks CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/plugins-nextgen/amdgpu/intercept/*.c")

@@ -11,6 +11,7 @@ list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 set(CMAKE_C_VISIBILITY_PRESET default)
 include_directories(SYSTEM "${RR_ROCR_ROOT}/include")
 add_library(hsa-sim-objects OBJECT ${sources} ${borrowed})
+target_link_libraries(hsa-sim-objects PRIVATE rr_twin) # for its flags
 
 function(rr_add_hsa_simulator target folder)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
