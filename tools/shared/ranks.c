@@ -140,13 +140,12 @@ rr_status rr_ranks_post(rr_ranks *ranks, uint64_t job, const void *data, size_t 
   return ranks->meeting ? rr_meeting_append(ranks->meeting, result, total) : RR_OK;
 }
 
-/* A rank that died may have left half a result at the end. */
-static rr_status show_results(const char *bytes, size_t size, rr_result_visitor visit,
-                              void *context) {
+rr_status rr_show_results(const char *bytes, size_t size, rr_result_visitor visit, void *context) {
   result_header header;
   for (size_t at = 0; size - at >= sizeof header; at += result_size(header.size)) {
     memcpy(&header, bytes + at, sizeof header);
-    if (header.size >= size || result_size(header.size) > size - at)
+    if (header.size >= size || result_size(header.size) > size - at ||
+        bytes[at + sizeof header + header.size])
       break;
     RR_TRY(visit(context, header.job, bytes + at + sizeof header, header.size));
   }
@@ -156,7 +155,7 @@ static rr_status show_results(const char *bytes, size_t size, rr_result_visitor 
 static rr_status show_rank(const rr_ranks *ranks, uint32_t rank, rr_result_visitor visit,
                            void *context) {
   if (rank == ranks->rank)
-    return show_results(ranks->results.items, ranks->results.count, visit, context);
+    return rr_show_results(ranks->results.items, ranks->results.count, visit, context);
   if (!rr_meeting_has_seen(ranks->meeting, rank))
     return RR_OK;
   void *bytes = NULL;
@@ -165,7 +164,7 @@ static rr_status show_rank(const rr_ranks *ranks, uint32_t rank, rr_result_visit
     rr_say("the results of rank %u are lost: %s", rank, rr_error());
     return RR_OK;
   }
-  rr_status status = show_results(bytes, size, visit, context);
+  rr_status status = rr_show_results(bytes, size, visit, context);
   free(bytes);
   return status;
 }

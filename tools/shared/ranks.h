@@ -38,6 +38,9 @@ rr_status rr_ranks_post(rr_ranks *ranks, uint64_t job, const void *data, size_t 
 /* `data` is aligned for any type, and a NUL follows it. It is valid during the call only. */
 typedef rr_status (*rr_result_visitor)(void *context, uint64_t job, const void *data, size_t size);
 
+/* Shows what one rank has posted, up to the half result that it may have left when it died. */
+rr_status rr_show_results(const char *bytes, size_t size, rr_result_visitor visit, void *context);
+
 /* Waits until each rank has finished or fallen silent. The lowest one alive leads: it alone is
  * shown the results, its own included, rank after rank. A job without one was lost with its owner.
  */
