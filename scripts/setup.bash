@@ -87,7 +87,7 @@ openmp_packages() {
 # unpacked, because libomp-N-dev cannot be installed beside another version of itself.
 install_llvm() {
   local root=$toolchains/openmp-$1 work packages file
-  install_packages "clang-$1" "clang-tools-$1"
+  install_packages "clang-$1" "clang-tools-$1" "llvm-$1" # clang 22 calls llvm-offload-binary
   [[ ! -d $root ]] || return 0
   say "unpacking the OpenMP runtime of LLVM $1 into $root"
   mkdir -p "$toolchains"
