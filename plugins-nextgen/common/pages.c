@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+enum { POPULATE_WRITE = 23 }; /* Linux 5.14 has it; older headers do not */
 
 rr_status rr_pages_allocate(uint64_t size, void **pages) {
   size = rr_round_up(size, RR_PAGE_SIZE);
@@ -37,6 +38,10 @@ rr_status rr_pages_claim(rr_address address, uint64_t size, bool is_usable) {
   return RR_FAIL(error == ENOMEM ? RR_ERR_NO_MEMORY : RR_ERR_TAKEN,
                  "cannot have %s of addresses at %#lx: %s", rr_size_text(size).text, address,
                  error == EEXIST ? "they are in use" : strerror(error));
+}
+
+void rr_pages_populate(void *start, uint64_t size) {
+  madvise(start, size, POPULATE_WRITE);
 }
 
 void rr_pages_free(void *pages, uint64_t size) {

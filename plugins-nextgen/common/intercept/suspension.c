@@ -5,6 +5,7 @@
 #include "plugins-nextgen/common/intercept/session.h"
 #include "plugins-nextgen/common/pages.h"
 #include "plugins-nextgen/common/ring.h"
+#include "plugins-nextgen/common/workers.h"
 
 #include <string.h>
 
@@ -23,10 +24,22 @@ bool rr_is_suspended(void) {
   return is_suspended;
 }
 
-static rr_status save_batch(void *data, unsigned lane, const rr_batch *batch) {
+/* Threads that meet in a fresh huge page each clear one, and all but one throw theirs away. So the
+ * parcel that crosses into a page has one cleared that no lane has reached yet. */
+static void populate_ahead(const parked_arena *saved, const rr_parcel *parcel) {
+  uint64_t next_page = rr_round_up(parcel->tag, RR_HUGE_PAGE_SIZE);
+  uint64_t ahead = next_page + RR_HUGE_PAGE_SIZE * 2 * RR_MAX_WORKERS;
+  if (next_page < parcel->tag + parcel->size && ahead + RR_HUGE_PAGE_SIZE <= saved->size)
+    rr_pages_populate(saved->data + ahead, RR_HUGE_PAGE_SIZE);
+}
+
+static rr_status save_batch(void *context, unsigned lane, const rr_batch *batch) {
   (void)lane;
-  for (size_t i = 0; i < batch->count; i++)
-    memcpy((char *)data + batch->parcels[i].tag, batch->data[i], batch->parcels[i].size);
+  const parked_arena *saved = context;
+  for (size_t i = 0; i < batch->count; i++) {
+    memcpy(saved->data + batch->parcels[i].tag, batch->data[i], batch->parcels[i].size);
+    populate_ahead(saved, &batch->parcels[i]);
+  }
   return RR_OK;
 }
 
@@ -53,7 +66,7 @@ static rr_status save(parked_arena *saved) {
   }
   if (saved->size)
     RR_TRY(rr_pages_allocate(saved->size, (void **)&saved->data));
-  return rr_ring_download(saved->tracked->device, &saved->parcels, save_batch, saved->data);
+  return rr_ring_download(saved->tracked->device, &saved->parcels, save_batch, saved);
 }
 
 static rr_status restore(parked_arena *saved) {
