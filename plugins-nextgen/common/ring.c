@@ -191,9 +191,10 @@ static rr_status run_transfer(rr_device *device, transfer job) {
   RR_EACH (parcel, job.parcels) {
     total += rr_max(parcel->size, RR_PAGE_SIZE);
   }
-  /* Many batches to a lane let a short transfer start soon and end evenly. */
-  job.batch_size = rr_min(SLOT_SIZE, rr_max(MIN_BATCH_SIZE, total / rr_worker_count() / 16));
-  job.batch_size = rr_round_down(job.batch_size, RR_CHUNK_SIZE);
+  /* Several batches to a lane let a short transfer start soon and end evenly. */
+  job.batch_size = SLOT_SIZE;
+  while (job.batch_size > MIN_BATCH_SIZE && total / job.batch_size / rr_worker_count() < 4)
+    job.batch_size /= 2;
   job.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   return rr_workers_run((unsigned)rr_min(total / (2 * job.batch_size), RR_MAX_WORKERS), run_lane,
                         &job);
