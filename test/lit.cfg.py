@@ -107,6 +107,10 @@ config.substitutions += [
     ("%backend", config.backend),
     ("%arch", "x86_64" if config.backend == "host" else config.toolchain),
     ("%llvm", config.llvm),
+    # On this machine alone, through shared memory and the loopback interface.
+    ("%mpirun", "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated"
+                " --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
+                " --mca oob_tcp_if_include lo"),
 ]
 config.substitutions += [
     (name, shlex.quote(path))
