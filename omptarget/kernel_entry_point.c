@@ -38,7 +38,8 @@ static void understand(rr_target_region *region, rr_open_call *open, const tgt_i
       .entry_count = arguments->count};
   rr_call_add_entries(open, &arguments->maps, arguments->count);
   RR_EACH (entry, &open->entries) {
-    entry->device_slot = rr_mapped_address(open->call.device_number, entry->slot);
+    if (entry->slot)
+      entry->device_slot = rr_mapped_address(open->call.device_number, entry->slot);
   }
 }
 

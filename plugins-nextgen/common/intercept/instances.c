@@ -6,10 +6,13 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static rr_range_map by_hash;
 static RR_ARRAY(rr_instance *) in_order;
+/* By the kernel's index. Most launches repeat their kernel's latest geometry, and take no lock. */
+static _Atomic(rr_instance *) latest[512];
 
 static void take_lock(void) {
   pthread_mutex_lock(&lock);
@@ -26,6 +29,8 @@ static void forget_in_child(void) {
   }
   rr_range_map_clear(&by_hash, free);
   RR_CLEAR(&in_order);
+  for (size_t i = 0; i < RR_COUNT_OF(latest); i++)
+    latest[i] = NULL;
   drop_lock();
 }
 
@@ -33,8 +38,11 @@ __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(take_lock, drop_lock, forget_in_child);
 }
 
-static rr_status find_or_add(uint64_t key, const rr_kernel_history *history,
-                             rr_instance **instance) {
+static rr_status find_or_add(const rr_kernel_history *history, const rr_device *device,
+                             const rr_geometry *geometry, rr_instance **instance) {
+  uint64_t identity[] = {history->index, rr_address_of(device),
+                         rr_hash_bytes_64(geometry, sizeof *geometry)};
+  uint64_t key = rr_hash_bytes_64(identity, sizeof identity);
   const rr_range_node *known = rr_range_map_find(&by_hash, key);
   if (known) {
     *instance = known->value;
@@ -46,22 +54,26 @@ static rr_status find_or_add(uint64_t key, const rr_kernel_history *history,
     free(added);
     return RR_OUT_OF_MEMORY();
   }
-  added->history = history;
+  *added = (rr_instance){.history = history, .device = device, .geometry = *geometry};
   *instance = in_order.items[in_order.count++] = added;
   return RR_OK;
 }
 
 rr_status rr_instances_count(const rr_kernel_history *history, const rr_device *device,
                              const rr_geometry *geometry, rr_instance **instance) {
-  uint64_t identity[] = {history->index, rr_address_of(device),
-                         rr_hash_bytes_64(geometry, sizeof *geometry)};
-  uint64_t key = rr_hash_bytes_64(identity, sizeof identity);
-  take_lock();
-  rr_status status = find_or_add(key, history, instance);
-  if (status == RR_OK)
-    (*instance)->occurrences++;
-  drop_lock();
-  return status;
+  _Atomic(rr_instance *) *slot = &latest[history->index % RR_COUNT_OF(latest)];
+  rr_instance *found = *slot;
+  if (!found || found->history != history || found->device != device ||
+      memcmp(&found->geometry, geometry, sizeof *geometry) != 0) {
+    take_lock();
+    rr_status status = find_or_add(history, device, geometry, &found);
+    drop_lock();
+    RR_TRY(status);
+    *slot = found;
+  }
+  found->occurrences++;
+  *instance = found;
+  return RR_OK;
 }
 
 static size_t count_recorded(void) {
@@ -88,7 +100,7 @@ static void print_report(FILE *out, const char *directory) {
     const rr_instance *instance = *each;
     if (instance->manifest)
       fprintf(out, "%s, %s, %lu, %lu\n", rr_file_name(instance->manifest), instance->history->name,
-              instance->time_ns, instance->occurrences);
+              instance->time_ns, (uint64_t)instance->occurrences);
   }
   fputs("=== End Kernel Record Report ===\n", out);
   drop_lock();

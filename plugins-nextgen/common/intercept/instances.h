@@ -7,7 +7,9 @@
 /* Lives until the process ends. */
 typedef struct rr_instance {
   const rr_kernel_history *history;
-  uint64_t occurrences;
+  const rr_device *device;
+  rr_geometry geometry;
+  atomic_uint_fast64_t occurrences;
   atomic_bool is_claimed; /* a launch has been recorded as its first, or is about to be */
   /* For whoever holds the gate. */
   uint64_t next_suffix; /* of a manifest's name */

@@ -22,7 +22,7 @@ static char *directory;
 static uint32_t rank;
 static uint64_t run;
 static bool is_active, captures, is_forked;
-static atomic_bool is_stopped, is_paused, has_begun, has_seen_pause;
+static atomic_bool has_started, is_stopped, is_paused, has_begun, has_seen_pause;
 
 static pthread_mutex_t gaps_lock = PTHREAD_MUTEX_INITIALIZER;
 static rr_launch lasting; /* for its gaps alone */
@@ -86,11 +86,13 @@ static void start(void) {
     rr_worker_count(); /* while the thread still has all of the process's CPUs */
     pthread_atfork(lock_gaps, unlock_gaps, start_child);
   }
+  has_started = true;
   errno = saved_errno;
 }
 
 bool rr_recorder_is_active(void) {
-  pthread_once(&start_once, start);
+  if (!has_started)
+    pthread_once(&start_once, start);
   return is_active;
 }
 

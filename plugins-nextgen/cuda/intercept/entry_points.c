@@ -59,7 +59,7 @@ static CUresult enter(entry_point *entry, word *arguments) {
   any_function theirs = find_theirs(entry);
   if (!theirs)
     return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;
-  if (!rr_recorder_is_active() || rr_cuda_load() != RR_OK)
+  if (!rr_recorder_is_active()) /* or else finding theirs has loaded the driver */
     return call(theirs, arguments);
   if (entry->stream && arguments[entry->stream - 1] == 0)
     arguments[entry->stream - 1] = (word)CU_STREAM_PER_THREAD;

@@ -33,14 +33,18 @@ static CUresult pass_on(const cuda_request *request) {
                                 c->hStream, request->parameters, request->extra);
 }
 
+static CUresult pass_on_timed(const cuda_request *request, rr_timer *timer) {
+  RR_CUDA_SCOPE(request->base.kernel->image->device);
+  rr_cuda_start_timer(timer, request->config.hStream);
+  CUresult result = pass_on(request);
+  rr_cuda_stop_timer(timer, request->config.hStream);
+  return result;
+}
+
 static bool submit(rr_request *base, rr_timer *timer) {
   cuda_request *request = (cuda_request *)base;
   rr_cuda_set_geometry(&request->config, &base->geometry);
-  if (timer)
-    rr_cuda_start_timer(timer, request->config.hStream);
-  request->result = pass_on(request);
-  if (timer)
-    rr_cuda_stop_timer(timer, request->config.hStream);
+  request->result = timer ? pass_on_timed(request, timer) : pass_on(request);
   return request->result == CUDA_SUCCESS;
 }
 
@@ -150,10 +154,7 @@ static rr_cuda_kernel *kernel_for_launch(CUfunction function) {
   return status == RR_OK ? kernel : NULL;
 }
 
-static CUresult launch_in_current_context(cuda_request *request) {
-  rr_cuda_kernel *kernel = kernel_for_launch(request->function);
-  if (!kernel)
-    return pass_on(request);
+static CUresult dispatch(cuda_request *request, rr_cuda_kernel *kernel) {
   const CUlaunchConfig *c = &request->config;
   request->base = (rr_request){.kernel = &kernel->base,
                                .geometry = {{c->gridDimX, c->gridDimY, c->gridDimZ},
@@ -169,16 +170,32 @@ static CUresult launch_in_current_context(cuda_request *request) {
   return request->result;
 }
 
+static CUresult launch_in_current_context(cuda_request *request) {
+  rr_cuda_kernel *kernel = kernel_for_launch(request->function);
+  return kernel ? dispatch(request, kernel) : pass_on(request);
+}
+
 /* A kernel runs in its stream's context, and LLVM launches without making that one current. */
-static CUresult launch(cuda_request *request) {
+static CUresult launch_in_stream_context(cuda_request *request) {
   CUcontext current = NULL, own = NULL;
-  if (!rr_current_call || rr_cuda.cuCtxGetCurrent(&current) != CUDA_SUCCESS ||
+  if (rr_cuda.cuCtxGetCurrent(&current) != CUDA_SUCCESS ||
       rr_cuda.cuStreamGetCtx(request->config.hStream, &own) != CUDA_SUCCESS || own == current ||
       rr_cuda.cuCtxSetCurrent(own) != CUDA_SUCCESS)
     return launch_in_current_context(request);
   CUresult result = launch_in_current_context(request);
   rr_cuda.cuCtxSetCurrent(current);
   return result;
+}
+
+static CUresult launch(cuda_request *request) {
+  if (!rr_current_call)
+    return launch_in_current_context(request);
+  /* A CUfunction, unlike a CUkernel, has one context, so the driver need not be asked again. */
+  rr_cuda_kernel *kernel = rr_cuda_recent_kernel(request->function);
+  if (kernel && kernel->function == request->function && !rr_cuda_has_lost_context() &&
+      !rr_cuda_is_any_capturing())
+    return dispatch(request, kernel);
+  return launch_in_stream_context(request);
 }
 
 CUresult rr_hook_cuLaunchKernel(CUfunction function, unsigned teams_x, unsigned teams_y,

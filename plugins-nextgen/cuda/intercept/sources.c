@@ -265,14 +265,22 @@ static rr_status look_up(rr_cuda_device *device, CUfunction function, rr_cuda_ke
   return status;
 }
 
+static recent_kernel *recent_slot(CUfunction function) {
+  uint64_t hash = rr_address_of(function) * UINT64_C(0x9e3779b97f4a7c15);
+  return &recent_kernels[hash >> (64 - RECENT_BITS)];
+}
+
+rr_cuda_kernel *rr_cuda_recent_kernel(CUfunction function) {
+  const recent_kernel *recent = recent_slot(function);
+  return recent->function == function && recent->erasures == erasures ? recent->kernel : NULL;
+}
+
 rr_status rr_cuda_kernel_of(rr_cuda_device *device, CUfunction function, rr_cuda_kernel **kernel) {
-  uint64_t hash = rr_address_of(function) * UINT64_C(0x9e3779b97f4a7c15), now = erasures;
-  recent_kernel *recent = &recent_kernels[hash >> (64 - RECENT_BITS)];
-  *kernel = recent->kernel;
-  if (*kernel && recent->function == function && recent->erasures == now &&
-      (*kernel)->base.image->device == &device->base)
+  *kernel = rr_cuda_recent_kernel(function);
+  if (*kernel && (*kernel)->base.image->device == &device->base)
     return RR_OK;
+  uint64_t erasures_before = erasures;
   RR_TRY(look_up(device, function, kernel));
-  *recent = (recent_kernel){function, *kernel, now};
+  *recent_slot(function) = (recent_kernel){function, *kernel, erasures_before};
   return RR_OK;
 }

@@ -32,6 +32,8 @@ void rr_cuda_expose_variables(void *handle);
 
 /* Whether the function is in an OpenMP image. */
 bool rr_cuda_is_openmp(CUfunction function);
+/* What rr_cuda_kernel_of has lately given this thread for it, on any device; else NULL. */
+rr_cuda_kernel *rr_cuda_recent_kernel(CUfunction function);
 /* RR_ERR_UNSUPPORTED if we cannot know the function's code. */
 rr_status rr_cuda_kernel_of(rr_cuda_device *device, CUfunction function, rr_cuda_kernel **kernel);
 
