@@ -146,6 +146,8 @@ static rr_status annotate(annotation *job, const rr_target_region *region) {
 rr_status rr_target_region_annotate(const rr_region *region, rr_device *device, rr_launch *launch,
                                     rr_annotations *annotations) {
   const rr_target_region *self = (const rr_target_region *)region;
+  if (!self->call->entries.count)
+    rr_call_add_entries(self->call, &self->maps, self->entry_count);
   rr_libraries_find_bitcode(region->host_code, device, annotations);
   annotation job = {.device = device,
                     .launch = launch,

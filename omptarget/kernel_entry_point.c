@@ -9,12 +9,21 @@ static size_t count_arguments(const rr_region *region) {
   const rr_target_region *self = (const rr_target_region *)region;
   size_t count = self->version == TGT_ARGUMENTS_3;
   for (size_t i = 0; i < self->entry_count; i++)
-    count += (self->types[i] & TGT_MAP_KERNEL_ARGUMENT) != 0;
+    count += (self->maps.types[i] & TGT_MAP_KERNEL_ARGUMENT) != 0;
   return count;
 }
 
 static rr_type type_of_global(const rr_region *region, const char *symbol) {
   return rr_debug_type_of_global(region->host_code, symbol);
+}
+
+/* Most launches are not recorded, so entries are read late, unless mapping adds to them or attaches
+ * their pointers. */
+static bool must_read_entries_now(const tgt_kernel_arguments *arguments) {
+  int64_t types = 0;
+  for (size_t i = 0; i < arguments->count; i++)
+    types |= arguments->maps.types[i];
+  return arguments->maps.mappers || (types & (TGT_MAP_POINTER_AND_OBJECT | TGT_MAP_ATTACH));
 }
 
 static void understand(rr_target_region *region, rr_open_call *open, const tgt_ident *ident,
@@ -34,12 +43,13 @@ static void understand(rr_target_region *region, rr_open_call *open, const tgt_i
                .type_of_global = type_of_global},
       .call = open,
       .version = arguments->version,
-      .types = arguments->maps.types,
+      .maps = arguments->maps,
       .entry_count = arguments->count};
+  if (!must_read_entries_now(arguments))
+    return;
   rr_call_add_entries(open, &arguments->maps, arguments->count);
   RR_EACH (entry, &open->entries) {
-    if (entry->slot)
-      entry->device_slot = rr_mapped_address(open->call.device_number, entry->slot);
+    entry->device_slot = rr_mapped_address(open->call.device_number, entry->slot);
   }
 }
 

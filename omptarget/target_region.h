@@ -6,10 +6,10 @@
 
 typedef struct rr_target_region {
   rr_region base;
-  const rr_open_call *call;
+  rr_open_call *call; /* has no entries until they are needed */
   uint32_t version;
-  const int64_t *types; /* of the construct's entries */
-  size_t entry_count;   /* the runtime overwrites the program's copy */
+  tgt_maps maps;
+  size_t entry_count; /* the runtime overwrites the program's copy */
 } rr_target_region;
 
 rr_status rr_target_region_annotate(const rr_region *region, rr_device *device, rr_launch *launch,

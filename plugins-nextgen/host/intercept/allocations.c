@@ -70,7 +70,7 @@ static void *runtime_malloc(size_t size) {
 }
 
 static void runtime_free(void *memory) {
-  if (!rr_recorder_free(rr_address_of(memory)))
+  if (!rr_host_is_in_use() || !rr_recorder_free(rr_address_of(memory)))
     free(memory);
 }
 
