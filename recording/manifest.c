@@ -5,8 +5,10 @@
 #include "recording/pack.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define CHECKSUM_KEY "checksum"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -151,6 +153,16 @@ static rr_status check_checksum(json_t *own) {
   return status;
 }
 
+/* Where the manifest's store is: beside `path`, or else beside the file that it links to. */
+static char *directory_with_store(const char *path) {
+  char store[PATH_MAX], target[PATH_MAX];
+  snprintf(store, sizeof store, "%.*s" RR_STORE_FOLDER, (int)(rr_file_name(path) - path), path);
+  struct stat status;
+  bool follows = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
+                 lstat(store, &status) != 0 && realpath(path, target);
+  return rr_directory_of(follows ? target : path);
+}
+
 static rr_status read_checked(const char *path, json_t *root, rr_launch *launch) {
   if (rr_manifest_is_llvm(root))
     return RR_FAIL(RR_ERR_UNSUPPORTED, "it was recorded by LLVM's own recorder, not by omp-rr");
@@ -169,7 +181,7 @@ static rr_status read_checked(const char *path, json_t *root, rr_launch *launch)
     RR_TRY(rr_copy_text(&launch->architecture, ""));
   if (!launch->device_name)
     RR_TRY(rr_copy_text(&launch->device_name, ""));
-  launch->directory = rr_directory_of(path);
+  launch->directory = directory_with_store(path);
   return launch->directory ? rr_copy_text(&launch->path, path) : RR_ERR_NO_MEMORY;
 }
 
