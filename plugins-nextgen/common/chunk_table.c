@@ -26,14 +26,24 @@ const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fi
   return found && found->ref.size ? &found->ref : NULL;
 }
 
-static void grow(rr_chunk_table *table) {
-  rr_chunk_table grown = {.capacity = rr_max(MIN_CAPACITY, 2 * table->capacity),
-                          .count = table->count};
+void rr_chunk_table_prefetch(const rr_chunk_table *table, rr_fingerprint fingerprint) {
+  if (table->entries)
+    __builtin_prefetch(&table->entries[fingerprint.low & (table->capacity - 1)]);
+}
+
+static size_t room_in(size_t capacity) {
+  return capacity / 4 * 3;
+}
+
+static void grow(rr_chunk_table *table, size_t capacity) {
+  rr_chunk_table grown = {.capacity = capacity, .count = table->count};
   if (grown.capacity > MAX_CAPACITY ||
       rr_pages_allocate(grown.capacity * sizeof(entry), (void **)&grown.entries) != RR_OK) {
     rr_chunk_table_clear(table);
     return;
   }
+  /* Or each page would fault twice: when it is probed, and when it is written. */
+  rr_pages_populate(grown.entries, capacity * sizeof(entry));
   for (const entry *old = table->entries; old && old < table->entries + table->capacity; old++)
     if (old->ref.size)
       *entry_for(&grown, old->fingerprint, old->ref.size) = *old;
@@ -41,9 +51,17 @@ static void grow(rr_chunk_table *table) {
   *table = grown;
 }
 
+void rr_chunk_table_expect(rr_chunk_table *table, size_t more) {
+  size_t capacity = rr_max(MIN_CAPACITY, table->capacity);
+  while (capacity < MAX_CAPACITY && room_in(capacity) < table->count + more)
+    capacity *= 2;
+  if (capacity > table->capacity)
+    grow(table, capacity);
+}
+
 void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref) {
-  if (table->count >= table->capacity / 4 * 3)
-    grow(table);
+  if (table->count >= room_in(table->capacity))
+    grow(table, rr_max(MIN_CAPACITY, 2 * table->capacity));
   if (!table->entries)
     return;
   entry *slot = entry_for(table, fingerprint, ref->size);

@@ -14,6 +14,9 @@ typedef struct rr_chunk_table {
 /* Valid until the next put. */
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size);
+/* Hints: so many may be added soon; this one will be looked up soon. */
+void rr_chunk_table_expect(rr_chunk_table *table, size_t more);
+void rr_chunk_table_prefetch(const rr_chunk_table *table, rr_fingerprint fingerprint);
 /* Adds or replaces. */
 void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref);
 void rr_chunk_table_clear(rr_chunk_table *table);

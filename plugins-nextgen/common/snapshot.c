@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { PREFETCH_DISTANCE = 8 }; /* in chunks */
+
 typedef struct rr_known_range {
   rr_address address;
   rr_blob content;
@@ -99,6 +101,16 @@ static rr_status place_chunk(snapshot *job, const rr_range *range, known_range *
   return RR_PUSH(&job->parcels, rr_parcel_of(range->address, range->content.size, index, tag));
 }
 
+/* Makes room at once for the chunks of a range that is seen for the first time. */
+static rr_status expect_chunks(snapshot *job, const rr_fingerprint *latest, uint64_t count) {
+  size_t nonzero = 0;
+  for (uint64_t i = 0; i < count; i++)
+    nonzero += !rr_same_fingerprint(latest[i], (rr_fingerprint){0, 0});
+  rr_chunk_table_expect(job->stored, nonzero);
+  RR_TRY(RR_RESERVE(&job->new_chunks, job->new_chunks.count + nonzero));
+  return RR_RESERVE(&job->parcels, job->parcels.count + nonzero);
+}
+
 static rr_status find_changes(snapshot *job, const rr_range *range, known_range *known,
                               const rr_fingerprint *latest) {
   uint64_t count = rr_chunk_count(range->content.size);
@@ -108,11 +120,13 @@ static rr_status find_changes(snapshot *job, const rr_range *range, known_range 
     known->refs = malloc(count * sizeof *known->refs);
     if (!known->fingerprints || !known->refs)
       return RR_OUT_OF_MEMORY();
+    RR_TRY(expect_chunks(job, latest, count));
   }
   known->has_changed = is_new || memcmp(known->fingerprints, latest, count * sizeof *latest) != 0;
   for (uint64_t i = 0; known->has_changed && i < count; i++) {
     if (!is_new && rr_same_fingerprint(known->fingerprints[i], latest[i]))
       continue;
+    rr_chunk_table_prefetch(job->stored, latest[rr_min(i + PREFETCH_DISTANCE, count - 1)]);
     known->fingerprints[i] = latest[i];
     RR_TRY(place_chunk(job, range, known, i));
   }
