@@ -91,6 +91,7 @@ def tiny(machine: Machine) -> Iterator[Row]:
         plain, skipped = machine.repeat(
             lambda: machine.plain("tiny 100000"),
             lambda: machine.recorded("tiny 100000", launches="100001"),
+            times=max(11, machine.repetitions),  # runs differ by as much as the target allows
         )
     finally:
         os.sched_setaffinity(0, cpus)
