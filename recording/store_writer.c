@@ -145,16 +145,14 @@ rr_status rr_store_charge(rr_store_writer *writer, int64_t bytes) {
   return RR_OK;
 }
 
-/* Sets the reference's sizes. That of zeros stores nothing, and is then complete. */
-static void measure(const rr_piece *piece) {
+/* Sets the reference's size and hash. False for zeros, whose reference is then complete. */
+static bool identify(const rr_piece *piece) {
   *piece->ref = rr_zero_ref(piece->size);
-  if (!rr_is_zero(piece->data, piece->size))
-    piece->ref->stored_size = piece->size;
-}
-
-static void add_hash(const rr_piece *piece) {
-  if (piece->ref->stored_size)
-    piece->ref->hash = rr_hash_bytes(piece->data, piece->size);
+  if (rr_is_zero(piece->data, piece->size))
+    return false;
+  piece->ref->hash = rr_hash_bytes(piece->data, piece->size);
+  piece->ref->stored_size = piece->size;
+  return true;
 }
 
 /* Adds the piece to the lane's next write, compressed if that pays. */
@@ -200,9 +198,9 @@ static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t 
   return status;
 }
 
-/* The pieces have been through measure(). */
-static rr_status append_measured(rr_store_writer *writer, unsigned index, const rr_piece *pieces,
-                                 size_t count) {
+/* The pieces have been through identify(). */
+static rr_status append_identified(rr_store_writer *writer, unsigned index, const rr_piece *pieces,
+                                   size_t count) {
   pack_lane *lane = &writer->lanes[index];
   RR_TRY(RR_RESERVE(&lane->parts, count));
   lane->parts.count = lane->frames.count = 0;
@@ -235,13 +233,8 @@ rr_status rr_store_append(rr_store_writer *writer, unsigned lane, const rr_piece
     return RR_FAIL(RR_ERR_INVALID, "a store has no lane %u", lane);
   RR_TRY(check_sizes(pieces, count));
   for (size_t i = 0; i < count; i++)
-    measure(&pieces[i]);
-  if (count)
-    RR_TRY(append_measured(writer, lane, pieces, count));
-  /* What a device has just copied is in no core's cache, and the write has brought it there. */
-  for (size_t i = 0; i < count; i++)
-    add_hash(&pieces[i]);
-  return RR_OK;
+    identify(&pieces[i]);
+  return count ? append_identified(writer, lane, pieces, count) : RR_OK;
 }
 
 /* Takes at most PUT_BATCH pieces. */
@@ -250,9 +243,7 @@ static rr_status put_batch(rr_store_writer *writer, const rr_piece *pieces, size
   const rr_ref *twins[PUT_BATCH] = {0}; /* the fresh piece that has the same content */
   size_t fresh_count = 0;
   for (size_t i = 0; i < count; i++) {
-    measure(&pieces[i]);
-    add_hash(&pieces[i]);
-    if (!pieces[i].ref->stored_size || rr_ref_cache_find(&writer->stored, pieces[i].ref))
+    if (!identify(&pieces[i]) || rr_ref_cache_find(&writer->stored, pieces[i].ref))
       continue;
     for (size_t j = 0; j < fresh_count && !twins[i]; j++)
       if (rr_same_content(fresh[j].ref, pieces[i].ref))
@@ -261,7 +252,7 @@ static rr_status put_batch(rr_store_writer *writer, const rr_piece *pieces, size
       fresh[fresh_count++] = pieces[i];
   }
   if (fresh_count)
-    RR_TRY(append_measured(writer, 0, fresh, fresh_count));
+    RR_TRY(append_identified(writer, 0, fresh, fresh_count));
   for (size_t j = 0; j < fresh_count; j++)
     rr_ref_cache_add(&writer->stored, fresh[j].ref);
   for (size_t i = 0; i < count; i++)
