@@ -28,6 +28,7 @@ config.test_exec_root = os.path.join(built, config.name, arena)
 config.test_format = lit.formats.ShTest(
     execute_external=True, preamble_commands=["rm -rf %t && mkdir -p %t && cd %t"]
 )
+lit_config.bashPath = os.path.join(here, "support", "strict-bash")
 
 
 def prepend(variable, folders):
