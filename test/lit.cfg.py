@@ -1,4 +1,5 @@
 """What every suite shares. README.md lists the substitutions, features and parameters."""
+import contextlib
 import glob
 import os
 import shlex
@@ -37,6 +38,15 @@ def prepend(variable, folders):
         environment[variable] = joined
 
 
+def remove_unwritten_libomp_files():
+    """Each would crash the test program that gets its process number: see libomp_file.h."""
+    for path in glob.glob(f"/dev/shm/__KMP_REGISTERED_LIB_*_{os.getuid()}"):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if not any(file.read(1)):
+                os.unlink(path)
+
+
+remove_unwritten_libomp_files()
 prepend("PATH", [os.path.join(config.build, "bin"), os.path.join(here, "bin"), *config.tool_path])
 prepend("LD_LIBRARY_PATH", config.library_path)
 if is_simulated:

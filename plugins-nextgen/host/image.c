@@ -2,6 +2,7 @@
  * "[/path]": a replay loads them from there, and pointers into them are relocated. */
 #include "plugins-nextgen/host/host.h"
 
+#include "plugins-nextgen/common/libomp_file.h"
 #include "plugins-nextgen/common/library.h"
 #include "recording/base/file.h"
 #include "recording/base/text.h"
@@ -120,6 +121,7 @@ static void load_libraries(const rr_symbols *recorded) {
                                         "KMP_LIBRARY"};
   for (size_t i = 0; i < RR_COUNT_OF(ignored); i++)
     unsetenv(ignored[i]);
+  rr_libomp_remove_unwritten_file();
   for (size_t i = 0; recorded && i < recorded->count; i++) {
     const char *name = recorded->items[i].name;
     char *path = name[0] == '[' && strchr(name, '/') ? strndup(name + 1, strlen(name) - 2) : NULL;

@@ -32,6 +32,13 @@ static int is_second_call(void) {
   return is_second;
 }
 
+static void print_libomp_registration(void) {
+  char path[64];
+  snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%d", getpid(), (int)getuid());
+  if (access(path, F_OK) == 0)
+    dprintf(STDERR_FILENO, "%s\n", path);
+}
+
 static void misbehave(double *y, int *divisor) {
   if (is_mood("segv"))
     *(volatile int *)0x1238 = 1; // the wild store
@@ -53,6 +60,8 @@ static void misbehave(double *y, int *divisor) {
     y[17] *= 1 + 0x1p-52;
   if (is_mood("chatty"))
     puts("hello from the kernel");
+  if (is_mood("registered") || is_mood("registered-hang"))
+    print_libomp_registration();
   if (is_mood("exit"))
     exit(0);
   if (is_mood("vanish"))
@@ -61,7 +70,7 @@ static void misbehave(double *y, int *divisor) {
     usleep(400000); /* for the other ranks to arrive */
     kill(getppid(), SIGKILL);
   }
-  while (is_mood("hang") || is_mood("kill-parent"))
+  while (is_mood("hang") || is_mood("registered-hang") || is_mood("kill-parent"))
     usleep(1000);
 }
 

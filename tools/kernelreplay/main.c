@@ -1,4 +1,5 @@
 /* Replays one launch in this very process, so that debuggers and profilers see the kernel. */
+#include "plugins-nextgen/common/libomp_file.h"
 #include "recording/llvm_format.h"
 #include "tools/shared/output.h"
 #include "tools/shared/replay_flags.h"
@@ -89,6 +90,7 @@ static void last_words(void *context, rr_status status, const rr_crash *crash) {
   (void)crash;
   conclude(context, status);
   (void)fflush(stdout);
+  rr_libomp_remove_file_of(getpid());
   _exit(EXIT_ERROR);
 }
 

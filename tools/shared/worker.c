@@ -1,5 +1,6 @@
 #include "tools/shared/worker.h"
 
+#include "plugins-nextgen/common/libomp_file.h"
 #include "recording/base/array.h"
 #include "recording/base/text.h"
 
@@ -149,6 +150,11 @@ static rr_status start(rr_worker *worker) {
 static int kill_child(rr_worker *worker) {
   int how = 0;
   kill(worker->child, SIGKILL);
+  /* Once it is dead, and before its number is free for another process. */
+  while (waitid(P_PID, (id_t)worker->child, &(siginfo_t){0}, WEXITED | WNOWAIT) < 0 &&
+         errno == EINTR)
+    continue;
+  rr_libomp_remove_file_of(worker->child);
   while (waitpid(worker->child, &how, 0) < 0 && errno == EINTR)
     continue;
   close(worker->socket);
