@@ -114,6 +114,40 @@ static void cost_follows_change(void) {
   close_recorder(&self);
 }
 
+/* More chunks than are found before the transfer starts, so that finding stops in the middle of a
+ * large range and between small ones. The last range is a twin of the first large one. */
+static void add_many_chunks(rr_ranges *ranges) {
+  enum { BEFORE = 1000, AFTER = 5000, SMALL = 512 };
+  random_fill(memory, SLOTS * SLOT_SIZE);
+  memcpy(memory + 3 * SLOT_SIZE, memory + SLOT_SIZE, SLOT_SIZE);
+  for (size_t i = 0; i < BEFORE; i++)
+    add_range(ranges, memory + i * SMALL, SMALL, RR_RANGE_DEVICE);
+  add_range(ranges, memory + SLOT_SIZE, SLOT_SIZE, RR_RANGE_DEVICE);
+  for (size_t i = 0; i < AFTER; i++)
+    add_range(ranges, memory + 2 * SLOT_SIZE + i * SMALL, SMALL, RR_RANGE_DEVICE);
+  add_range(ranges, memory + 3 * SLOT_SIZE, SLOT_SIZE, RR_RANGE_DEVICE);
+}
+
+static void chunks_found_during_the_transfer_are_stored_once(void) {
+  recorder self = new_recorder();
+  for (unsigned round = 0; round < 2; round++) { /* new ranges, and then changed ones */
+    self.ranges.count = 0;
+    add_many_chunks(&self.ranges);
+    CHECK(snapshot(&self) < 2 * SLOT_SIZE + SLOT_SIZE / 2);
+  }
+  close_recorder(&self);
+}
+
+static void a_full_disk_ends_the_search_for_chunks(void) {
+  recorder self = {0};
+  CHECK_OK(rr_store_create(temporary_directory(), &(rr_store_options){.budget = 1}, &self.writer));
+  add_many_chunks(&self.ranges);
+  CHECK_EQUAL(
+      rr_snapshot_take(&self.snapshotter, device, self.writer, &self.table, &self.ranges, NULL),
+      RR_ERR_IO);
+  close_recorder(&self);
+}
+
 /* More ranges than one task's tables hold, as a random graph with two pointers to a node. */
 static void reaches_what_a_search_of_the_graph_does(void) {
   enum { NODES = 70000, STRIDE = 32, DEPTH = 12 };
@@ -152,6 +186,8 @@ int main(void) {
     device->has_task_kernels = has_kernels;
     RUN(every_snapshot_holds_the_memory_of_its_moment);
     RUN(cost_follows_change);
+    RUN(chunks_found_during_the_transfer_are_stored_once);
+    RUN(a_full_disk_ends_the_search_for_chunks);
     RUN(reaches_what_a_search_of_the_graph_does);
   }
 }

@@ -2,6 +2,8 @@
 #include "base/arch/processor.h"
 
 #define XXH_INLINE_ALL
+/* What is hashed has mostly just come from a device or a disk, and is in no core's cache. */
+#define XXH_PREFETCH_DIST 4096
 #include <immintrin.h>
 #include <xxhash.h>
 

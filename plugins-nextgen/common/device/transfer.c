@@ -5,8 +5,12 @@
 
 #include <string.h>
 
-/* Small enough to stay in a core's cache while it is hashed and written. */
-#define SLOT_SIZE RR_MIB
+/* A download is read fastest soon after it arrives, so its batches are small. It arrives at half
+ * the speed in memory that a core still has in its cache, so a lane's part of the ring is larger than
+ * that cache. */
+#define LANE_SIZE (3 * RR_MIB)
+#define UPLOAD_BATCH_SIZE RR_MIB
+#define DOWNLOAD_BATCH_SIZE (512 * RR_KIB)
 #define MIN_BATCH_SIZE (256 * RR_KIB)
 enum { CHUNK_ALIGNMENT = 16 };
 
@@ -16,6 +20,7 @@ typedef struct ring {
   uint64_t size;
   rr_address pinned, scratch;
   rr_queue *queues[RR_MAX_POOL_SIZE][2];
+  uint64_t slot_ends[RR_MAX_POOL_SIZE]; /* of each lane's latest slot, within its part */
   struct ring *next;
 } ring;
 
@@ -27,7 +32,7 @@ static rr_status create_ring(rr_device *device, ring **result) {
   if (!made)
     return RR_OUT_OF_MEMORY();
   made->device = device;
-  made->size = rr_max(RR_BORROWED_SIZE, 2 * SLOT_SIZE * rr_pool_size());
+  made->size = rr_max(RR_BORROWED_SIZE, LANE_SIZE * rr_pool_size());
   rr_status status = rr_pages_allocate(made->size, (void **)&made->buffer);
   if (status != RR_OK)
     goto free_ring;
@@ -100,20 +105,30 @@ typedef struct transfer {
   const rr_chunk_copies *copies;
   bool is_upload;
   rr_batch_handler handle;
+  rr_copy_finder find_more;
   void *context;
   uint64_t batch_size;
   pthread_mutex_t lock;
-  size_t next; /* the first of `copies` that no lane has claimed */
+  pthread_cond_t has_found;
+  size_t next, end; /* the copies that are there and that no lane has claimed */
+  bool has_all;     /* `end` will not grow */
 } transfer;
 
-/* Claims the next chunks for a slot; none if all are taken. */
-static void claim_batch(transfer *job, unsigned lane, unsigned side, rr_batch *batch) {
-  char *slot = job->ring->buffer + (2 * lane + side) * SLOT_SIZE;
+static char *next_slot(const transfer *job, unsigned lane) {
+  uint64_t start = rr_round_up(job->ring->slot_ends[lane], job->batch_size) % LANE_SIZE;
+  job->ring->slot_ends[lane] = start + job->batch_size;
+  return job->ring->buffer + lane * LANE_SIZE + start;
+}
+
+/* Claims the next chunks for the lane's next slot; none if all are taken. */
+static void claim_batch(transfer *job, unsigned lane, rr_batch *batch) {
+  char *slot = next_slot(job, lane);
   pthread_mutex_lock(&job->lock);
+  while (job->next == job->end && !job->has_all)
+    pthread_cond_wait(&job->has_found, &job->lock);
   batch->copies = job->copies->items + job->next;
   batch->count = 0;
-  for (uint64_t used = 0; job->next < job->copies->count && batch->count < RR_MAX_BATCH;
-       job->next++) {
+  for (uint64_t used = 0; job->next < job->end && batch->count < RR_MAX_BATCH; job->next++) {
     uint32_t size = batch->copies[batch->count].size;
     if (used + size > job->batch_size)
       break;
@@ -121,6 +136,29 @@ static void claim_batch(transfer *job, unsigned lane, unsigned side, rr_batch *b
     used += rr_round_up(size, CHUNK_ALIGNMENT);
   }
   pthread_mutex_unlock(&job->lock);
+}
+
+/* Leaves the other lanes nothing to claim or to wait for. */
+static void abandon(transfer *job) {
+  pthread_mutex_lock(&job->lock);
+  job->next = job->end;
+  job->has_all = true;
+  pthread_cond_broadcast(&job->has_found);
+  pthread_mutex_unlock(&job->lock);
+}
+
+/* One lane does this before it joins the others. */
+static rr_status find_the_rest(transfer *job) {
+  for (bool is_done = !job->find_more; !is_done;) {
+    RR_TRY(job->find_more(job->context, &is_done));
+    pthread_mutex_lock(&job->lock);
+    if (!job->has_all) /* or another lane has failed */
+      job->end = job->copies->count;
+    is_done = job->has_all |= is_done;
+    pthread_cond_broadcast(&job->has_found);
+    pthread_mutex_unlock(&job->lock);
+  }
+  return RR_OK;
 }
 
 /* One copy for each run of chunks of a range. Drivers refuse a copy across two ranges. */
@@ -145,10 +183,10 @@ static rr_status download_batches(transfer *job, unsigned lane) {
   rr_device *device = job->ring->device;
   rr_queue **queues = job->ring->queues[lane];
   rr_batch batches[2];
-  claim_batch(job, lane, 0, &batches[0]);
+  claim_batch(job, lane, &batches[0]);
   RR_TRY(start_copies(job, queues[0], &batches[0]));
   for (unsigned side = 0; batches[side].count; side ^= 1) {
-    claim_batch(job, lane, side ^ 1, &batches[side ^ 1]);
+    claim_batch(job, lane, &batches[side ^ 1]);
     RR_TRY(start_copies(job, queues[side ^ 1], &batches[side ^ 1]));
     RR_TRY(device->ops->wait(device, queues[side]));
     RR_TRY(job->handle(job->context, lane, &batches[side]));
@@ -162,7 +200,7 @@ static rr_status upload_batches(transfer *job, unsigned lane) {
   rr_batch batch;
   for (unsigned side = 0;; side ^= 1) {
     RR_TRY(device->ops->wait(device, queues[side]));
-    claim_batch(job, lane, side, &batch);
+    claim_batch(job, lane, &batch);
     if (!batch.count)
       return device->ops->wait(device, queues[side ^ 1]);
     RR_TRY(job->handle(job->context, lane, &batch));
@@ -170,34 +208,47 @@ static rr_status upload_batches(transfer *job, unsigned lane) {
   }
 }
 
-static rr_status run_lane(void *context, unsigned lane) {
-  transfer *job = context;
-  rr_device *device = job->ring->device;
+static rr_status move_batches(transfer *job, unsigned lane) {
+  if (lane == 0)
+    RR_TRY(find_the_rest(job));
   RR_TRY(create_queues(job->ring, lane));
   rr_status status = job->is_upload ? upload_batches(job, lane) : download_batches(job, lane);
-  if (status != RR_OK) {
-    pthread_mutex_lock(&job->lock);
-    job->next = job->copies->count;
-    pthread_mutex_unlock(&job->lock);
-    for (unsigned side = 0; side < 2; side++) /* the program may free what a copy still reads */
-      (void)device->ops->wait(device, job->ring->queues[lane][side]);
-  }
+  rr_device *device = job->ring->device;
+  /* The program may free what a copy still reads. */
+  for (unsigned side = 0; status != RR_OK && side < 2; side++)
+    (void)device->ops->wait(device, job->ring->queues[lane][side]);
   return status;
 }
 
-static rr_status run_transfer(rr_device *device, transfer job) {
-  if (!job.copies->count)
-    return RR_OK;
-  RR_TRY(ring_of(device, &job.ring));
+static rr_status run_lane(void *context, unsigned lane) {
+  rr_status status = move_batches(context, lane);
+  if (status != RR_OK)
+    abandon(context);
+  return status;
+}
+
+/* What the copies cost, in bytes: a small one costs as much as a page. */
+static uint64_t weight_of(const rr_chunk_copies *copies) {
   uint64_t total = 0;
-  RR_EACH (copy, job.copies) {
+  RR_EACH (copy, copies) {
     total += rr_max(copy->size, 4 * RR_KIB);
   }
+  return total;
+}
+
+static rr_status run_transfer(rr_device *device, transfer job) {
+  job.end = job.copies->count;
+  job.has_all = !job.find_more;
+  if (job.has_all && !job.end)
+    return RR_OK;
+  RR_TRY(ring_of(device, &job.ring));
+  uint64_t total = job.has_all ? weight_of(job.copies) : UINT64_MAX;
   /* Several batches to a lane let a short transfer start soon and end evenly. */
-  job.batch_size = SLOT_SIZE;
+  job.batch_size = job.is_upload ? UPLOAD_BATCH_SIZE : DOWNLOAD_BATCH_SIZE;
   while (job.batch_size > MIN_BATCH_SIZE && total / job.batch_size / rr_pool_size() < 4)
     job.batch_size /= 2;
   job.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  job.has_found = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
   return rr_pool_run((unsigned)rr_min(total / (2 * job.batch_size), RR_MAX_POOL_SIZE), run_lane,
                      &job);
 }
@@ -205,6 +256,17 @@ static rr_status run_transfer(rr_device *device, transfer job) {
 rr_status rr_transfer_download(rr_device *device, const rr_chunk_copies *copies,
                                rr_batch_handler consume, void *context) {
   return run_transfer(device, (transfer){.copies = copies, .handle = consume, .context = context});
+}
+
+rr_status rr_transfer_download_as_found(rr_device *device, const rr_chunk_copies *copies,
+                                        rr_copy_finder find_more, rr_batch_handler consume,
+                                        void *context) {
+  bool is_done;
+  RR_TRY(find_more(context, &is_done));
+  return run_transfer(device, (transfer){.copies = copies,
+                                         .handle = consume,
+                                         .find_more = is_done ? NULL : find_more,
+                                         .context = context});
 }
 
 rr_status rr_transfer_upload(rr_device *device, const rr_chunk_copies *copies,

@@ -1,7 +1,7 @@
 /* Moves chunks between a device and the pool's threads, through a small ring of pinned buffers.
  *
- *                 lane 0  [ slot ][ slot ]     Each lane works on one of its slots while the
- *   device <--->  lane 1  [ slot ][ slot ]     bus fills or empties the other.
+ *                 lane 0  [ slot ][ slot ][ slot ]     Each lane works on one of its slots while
+ *   device <--->  lane 1  [ slot ][ slot ][ slot ]     the bus fills or empties the next.
  *                  ...
  *
  * A device's ring is made at first use and kept. One thread at a time may use it. */
@@ -50,6 +50,15 @@ rr_status rr_transfer_download(rr_device *device, const rr_chunk_copies *copies,
                                rr_batch_handler consume, void *context);
 rr_status rr_transfer_upload(rr_device *device, const rr_chunk_copies *copies,
                              rr_batch_handler produce, void *context);
+
+/* Appends some more copies, within the room that their array already has, and tells whether those
+ * were the last. Handlers of the earlier ones may be running. */
+typedef rr_status (*rr_copy_finder)(void *context, bool *is_done);
+
+/* Downloads the first copies while the calling thread is still finding the later ones. */
+rr_status rr_transfer_download_as_found(rr_device *device, const rr_chunk_copies *copies,
+                                        rr_copy_finder find_more, rr_batch_handler consume,
+                                        void *context);
 
 /* Copies device memory to host memory, which need not be pinned. */
 rr_status rr_device_read(rr_device *device, void *data, rr_address source, uint64_t size);

@@ -36,14 +36,6 @@ static void grow(rr_chunk_table *table, size_t capacity) {
   rr_chunk_table_clear(&old);
 }
 
-void rr_chunk_table_expect(rr_chunk_table *table, size_t more) {
-  size_t capacity = rr_max(MIN_CAPACITY, table->map.capacity);
-  while (capacity < MAX_CAPACITY && rr_hash_map_room(capacity) < table->map.count + more)
-    capacity *= 2;
-  if (capacity > table->map.capacity)
-    grow(table, capacity);
-}
-
 void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref) {
   if (table->map.count >= rr_hash_map_room(table->map.capacity))
     grow(table, rr_max(MIN_CAPACITY, 2 * table->map.capacity));

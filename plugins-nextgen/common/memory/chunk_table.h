@@ -14,8 +14,6 @@ typedef struct rr_chunk_table {
 /* Where the chunk is stored, or NULL. The reference is valid until the table next changes. */
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size);
-/* Makes room in one step for `more` chunks that may be added soon. */
-void rr_chunk_table_expect(rr_chunk_table *table, size_t more);
 /* Adds a chunk, or replaces the reference of one that the table has. */
 void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref);
 void rr_chunk_table_clear(rr_chunk_table *table);

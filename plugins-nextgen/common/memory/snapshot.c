@@ -5,14 +5,23 @@
 #include <string.h>
 
 enum { PREFETCH_DISTANCE = 8 }; /* in chunks */
+/* Finding these takes a tenth of a millisecond, and moving them keeps the bus busy for one. */
+enum { NEW_CHUNKS_AT_A_TIME = 1024 };
 
 typedef struct rr_known_range {
   rr_address address;
   rr_blob content;
   rr_fingerprint *fingerprints; /* of each chunk; NULL until the range is first stored */
   rr_ref *refs;
-  bool has_changed;
 } known_range;
+
+typedef struct changed_range {
+  const rr_range *range;
+  known_range *known;
+  const rr_fingerprint *latest;
+  bool is_new;
+  uint64_t next; /* its first chunk that has not been looked at */
+} changed_range;
 
 /* A chunk that has to cross the bus. */
 typedef struct new_chunk {
@@ -33,6 +42,8 @@ typedef struct snapshot {
   rr_store_writer *writer;
   rr_chunk_table *stored;
   rr_spans spans;
+  RR_ARRAY(changed_range) changed;
+  size_t next_changed;    /* the first of those with chunks left to look at */
   rr_chunk_copies copies; /* tagged with their index in `new_chunks` */
   RR_ARRAY(new_chunk) new_chunks;
   RR_ARRAY(twin_chunk) twins;
@@ -102,18 +113,8 @@ static rr_status place_chunk(snapshot *job, const rr_range *range, known_range *
   return RR_PUSH(&job->copies, rr_chunk_copy_of(range->address, range->content.size, index, tag));
 }
 
-/* Makes room at once for the chunks of a range that is seen for the first time. */
-static rr_status expect_chunks(snapshot *job, const rr_fingerprint *latest, uint64_t count) {
-  size_t nonzero = 0;
-  for (uint64_t i = 0; i < count; i++)
-    nonzero += !rr_same_fingerprint(latest[i], (rr_fingerprint){0, 0});
-  rr_chunk_table_expect(job->stored, nonzero);
-  RR_TRY(RR_RESERVE(&job->new_chunks, job->new_chunks.count + nonzero));
-  return RR_RESERVE(&job->copies, job->copies.count + nonzero);
-}
-
-static rr_status find_changes(snapshot *job, const rr_range *range, known_range *known,
-                              const rr_fingerprint *latest) {
+static rr_status note_if_changed(snapshot *job, const rr_range *range, known_range *known,
+                                 const rr_fingerprint *latest) {
   uint64_t count = rr_chunk_count(range->content.size);
   bool is_new = !known->fingerprints;
   if (is_new) {
@@ -121,16 +122,35 @@ static rr_status find_changes(snapshot *job, const rr_range *range, known_range 
     known->refs = malloc(count * sizeof *known->refs);
     if (!known->fingerprints || !known->refs)
       return RR_OUT_OF_MEMORY();
-    RR_TRY(expect_chunks(job, latest, count));
+  } else if (memcmp(known->fingerprints, latest, count * sizeof *latest) == 0) {
+    return RR_OK;
   }
-  known->has_changed = is_new || memcmp(known->fingerprints, latest, count * sizeof *latest) != 0;
-  for (uint64_t i = 0; known->has_changed && i < count; i++) {
-    if (!is_new && rr_same_fingerprint(known->fingerprints[i], latest[i]))
+  return RR_PUSH(&job->changed, (changed_range){range, known, latest, is_new, 0});
+}
+
+/* Goes on through the range until there are `enough` new chunks. */
+static rr_status place_changed_chunks(snapshot *job, changed_range *changed, size_t enough) {
+  known_range *known = changed->known;
+  const rr_fingerprint *latest = changed->latest;
+  uint64_t count = rr_chunk_count(known->content.size), i = changed->next;
+  for (; i < count && job->new_chunks.count < enough; i++) {
+    if (!changed->is_new && rr_same_fingerprint(known->fingerprints[i], latest[i]))
       continue;
     rr_chunk_table_prefetch(job->stored, latest[rr_min(i + PREFETCH_DISTANCE, count - 1)]);
     known->fingerprints[i] = latest[i];
-    RR_TRY(place_chunk(job, range, known, i));
+    RR_TRY(place_chunk(job, changed->range, known, i));
   }
+  changed->next = i;
+  job->next_changed += i == count;
+  return RR_OK;
+}
+
+static rr_status find_new_chunks(void *context, bool *is_done) {
+  snapshot *job = context;
+  size_t enough = job->new_chunks.count + NEW_CHUNKS_AT_A_TIME;
+  while (job->next_changed < job->changed.count && job->new_chunks.count < enough)
+    RR_TRY(place_changed_chunks(job, &job->changed.items[job->next_changed], enough));
+  *is_done = job->next_changed == job->changed.count;
   return RR_OK;
 }
 
@@ -150,7 +170,14 @@ static rr_status store_batch(void *context, unsigned lane, const rr_batch *batch
 }
 
 static rr_status store_new_chunks(snapshot *job) {
-  RR_TRY(rr_transfer_download(job->device, &job->copies, store_batch, job));
+  size_t most = 0;
+  RR_EACH (changed, &job->changed) {
+    most += rr_chunk_count(changed->range->content.size);
+  }
+  RR_TRY(RR_RESERVE(&job->new_chunks, most));
+  RR_TRY(RR_RESERVE(&job->copies, most));
+  RR_TRY(
+      rr_transfer_download_as_found(job->device, &job->copies, find_new_chunks, store_batch, job));
   for (size_t i = 0, count = job->new_chunks.count; i < count; i++) {
     const new_chunk *chunk = &job->new_chunks.items[i];
     const new_chunk *later = &job->new_chunks.items[rr_min(i + PREFETCH_DISTANCE, count - 1)];
@@ -179,19 +206,18 @@ static rr_status take(snapshot *job, rr_snapshotter *snapshotter, rr_ranges *ran
   for (size_t i = 0; i < ranges->count; i++) {
     if (ranges->items[i].flags & RR_RANGE_OMITTED)
       continue;
-    RR_TRY(find_changes(job, &ranges->items[i], &snapshotter->known.items[i], latest));
+    RR_TRY(note_if_changed(job, &ranges->items[i], &snapshotter->known.items[i], latest));
     latest += rr_chunk_count(ranges->items[i].content.size);
   }
   RR_TRY(store_new_chunks(job));
 
-  for (size_t i = 0; i < ranges->count; i++) {
-    known_range *known = &snapshotter->known.items[i];
-    if (ranges->items[i].flags & RR_RANGE_OMITTED)
-      continue;
-    if (known->has_changed)
-      RR_TRY(rr_blob_from_refs(job->writer, known->refs, known->content.size, &known->content));
-    ranges->items[i].content = known->content;
+  RR_EACH (changed, &job->changed) {
+    known_range *known = changed->known;
+    RR_TRY(rr_blob_from_refs(job->writer, known->refs, known->content.size, &known->content));
   }
+  for (size_t i = 0; i < ranges->count; i++)
+    if (!(ranges->items[i].flags & RR_RANGE_OMITTED))
+      ranges->items[i].content = snapshotter->known.items[i].content;
   return RR_OK;
 }
 
@@ -200,6 +226,7 @@ rr_status rr_snapshot_take(rr_snapshotter *snapshotter, rr_device *device, rr_st
   snapshot job = {.snapshotter = snapshotter, .device = device, .writer = writer, .stored = stored};
   rr_status status = take(&job, snapshotter, ranges);
   RR_CLEAR(&job.spans);
+  RR_CLEAR(&job.changed);
   RR_CLEAR(&job.copies);
   RR_CLEAR(&job.new_chunks);
   RR_CLEAR(&job.twins);
