@@ -49,12 +49,15 @@ def record_all(machine: Machine, workload: str) -> list[list[Run]]:
     )
 
 
-def recording_rows(machine: Machine, workload: str, distinct: int, live: int) -> Iterator[Row]:
+def recording_rows(machine: Machine, workload: str, distinct: int, live: int,
+                   process_limit: Optional[float] = None) -> Iterator[Row]:
     plain, recorded = record_all(machine, workload)
     floor = machine.floor(distinct, live, 2 * int(workload.split()[-1]))
-    yield Row(f"`{workload}`, all launches", "s", median(recorded, "all_s"), "floor", floor, 2)
+    yield Row(f"`{workload}`, all launches", "s", median(recorded, "all_s"), "floor", floor,
+              2 if machine.backend == "host" else 1.4)
     extra = statistics.median(new.seconds - old.seconds for old, new in zip(plain, recorded))
-    yield Row(f"`{workload}`, added to the whole process", "s", extra, "floor", floor)
+    yield Row(f"`{workload}`, added to the whole process", "s", extra, "floor", floor,
+              process_limit)
     yield Row(f"`{workload}`, disk", "B", machine.disk(), "distinct bytes", distinct, 1.05)
 
 
@@ -87,7 +90,7 @@ def later_launches(machine: Machine) -> Iterator[Row]:
 
 
 def stencil(machine: Machine) -> Iterator[Row]:
-    yield from recording_rows(machine, "stencil 2 5", 6 * GIB, 2 * GIB)
+    yield from recording_rows(machine, "stencil 2 5", 6 * GIB, 2 * GIB, process_limit=1.7)
 
 
 def tiny(machine: Machine) -> Iterator[Row]:

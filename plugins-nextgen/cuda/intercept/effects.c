@@ -38,7 +38,9 @@ typedef struct stream_copy {
 
 static rr_status wait_for_stream(const rr_copy *copy, uint64_t patience) {
   (void)patience;
-  return rr_cuda_wait_for_stream(((const stream_copy *)copy)->stream);
+  CUstream stream = ((const stream_copy *)copy)->stream;
+  /* Most copies are to pageable memory, and have ended when the driver returns. */
+  return rr_cuda.cuStreamQuery(stream) == CUDA_SUCCESS ? RR_OK : rr_cuda_wait_for_stream(stream);
 }
 
 static CUstream stream_of(const char *symbol, uintptr_t argument) {
