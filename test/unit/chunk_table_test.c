@@ -3,23 +3,24 @@
 
 enum { CHUNKS = 30000 };
 
-static void growing_loses_nothing(void) {
+static void references_stay_in_place_while_the_table_grows(void) {
   static rr_fingerprint fingerprints[CHUNKS];
+  static const rr_ref *refs[CHUNKS];
   random_fill(fingerprints, sizeof fingerprints);
   rr_chunk_table table = {0};
-  for (size_t i = 0; i < RR_COUNT_OF(fingerprints); i++) {
+  for (size_t i = 0; i < CHUNKS; i++) {
     rr_chunk_table_prefetch(&table, fingerprints[i]);
     CHECK(!rr_chunk_table_find(&table, fingerprints[i], 1));
-    rr_chunk_table_put(&table, fingerprints[i], &(rr_ref){.location = i, .size = 1});
+    refs[i] = rr_chunk_table_add(&table, fingerprints[i], 1);
+    CHECK(refs[i] && (!i || refs[i] != refs[i - 1]));
   }
-  for (size_t i = 0; i < RR_COUNT_OF(fingerprints); i++) {
-    const rr_ref *found = rr_chunk_table_find(&table, fingerprints[i], 1);
-    CHECK(found && found->location == i);
+  for (size_t i = 0; i < CHUNKS; i++) {
+    CHECK(rr_chunk_table_find(&table, fingerprints[i], 1) == refs[i]);
     CHECK(!rr_chunk_table_find(&table, fingerprints[i], 2));
   }
   rr_chunk_table_clear(&table);
 }
 
 int main(void) {
-  RUN(growing_loses_nothing);
+  RUN(references_stay_in_place_while_the_table_grows);
 }

@@ -138,6 +138,26 @@ static void chunks_found_during_the_transfer_are_stored_once(void) {
   close_recorder(&self);
 }
 
+static void fill_table(rr_chunk_table *table, size_t places_left) {
+  enum { LIMIT = 96 * RR_GIB / RR_CHUNK_SIZE };
+  for (size_t i = 0; i < LIMIT - places_left; i++) {
+    rr_fingerprint fingerprint;
+    random_fill(&fingerprint, sizeof fingerprint);
+    CHECK(rr_chunk_table_add(table, fingerprint, 1));
+  }
+}
+
+static void a_full_table_costs_disk_for_one_snapshot(void) {
+  recorder self = new_recorder();
+  fill_table(&self.table, 10);
+  add_many_chunks(&self.ranges);
+  CHECK(snapshot(&self) > 2 * SLOT_SIZE + SLOT_SIZE / 2);
+  self.ranges.count = 0;
+  add_many_chunks(&self.ranges);
+  CHECK(snapshot(&self) < 2 * SLOT_SIZE + SLOT_SIZE / 2);
+  close_recorder(&self);
+}
+
 static void a_full_disk_ends_the_search_for_chunks(void) {
   recorder self = {0};
   CHECK_OK(rr_store_create(temporary_directory(), &(rr_store_options){.budget = 1}, &self.writer));
@@ -190,4 +210,5 @@ int main(void) {
     RUN(a_full_disk_ends_the_search_for_chunks);
     RUN(reaches_what_a_search_of_the_graph_does);
   }
+  RUN(a_full_table_costs_disk_for_one_snapshot);
 }

@@ -2,12 +2,13 @@
 
 #include "base/os/pages.h"
 
-/* 96 MiB, for 96 GiB of chunks. */
+/* 48 MiB of slots and as much of references, for 96 GiB of chunks. */
 enum { MIN_CAPACITY = 1 << 10, MAX_CAPACITY = 1 << 21 };
+#define MAX_CHUNKS rr_hash_map_room(MAX_CAPACITY)
 
 typedef struct entry {
   rr_hash key;
-  rr_ref ref;
+  uint32_t size, index; /* of the chunk, and of its reference */
 } entry;
 
 /* The size goes into the high word, since the low one picks the slot that is prefetched. */
@@ -18,33 +19,47 @@ static rr_hash key_of(rr_fingerprint fingerprint, uint32_t size) {
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size) {
   const entry *found = rr_hash_map_find(&table->map, key_of(fingerprint, size));
-  return found && found->ref.size == size ? &found->ref : NULL;
+  return found && found->size == size ? &table->refs[found->index] : NULL;
+}
+
+static void free_slots(const rr_hash_map *map) {
+  if (map->slots)
+    rr_pages_free(map->slots, rr_hash_map_bytes(map->capacity, sizeof(entry)));
 }
 
 /* The slots are huge pages, since look-ups land all over them. */
-static void grow(rr_chunk_table *table, size_t capacity) {
+static bool grow(rr_chunk_table *table) {
+  size_t capacity = rr_max(MIN_CAPACITY, 2 * table->map.capacity);
   size_t bytes = rr_hash_map_bytes(capacity, sizeof(entry));
   void *slots;
-  if (capacity > MAX_CAPACITY || rr_pages_allocate(bytes, &slots) != RR_OK) {
-    rr_chunk_table_clear(table);
-    return;
-  }
+  if (!table->refs && rr_pages_allocate(MAX_CHUNKS * sizeof(rr_ref), (void **)&table->refs) != RR_OK)
+    return false;
+  if (rr_pages_allocate(bytes, &slots) != RR_OK)
+    return false;
   /* Or each page would fault twice: when it is probed, and when it is written. */
   rr_pages_populate(slots, bytes);
-  rr_chunk_table old = *table;
+  rr_hash_map old = table->map;
   rr_hash_map_move(&table->map, slots, capacity, sizeof(entry));
-  rr_chunk_table_clear(&old);
+  free_slots(&old);
+  return true;
 }
 
-void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref) {
-  if (table->map.count >= rr_hash_map_room(table->map.capacity))
-    grow(table, rr_max(MIN_CAPACITY, 2 * table->map.capacity));
-  if (table->map.slots) /* then it has room, and this cannot fail */
-    (void)RR_HASH_MAP_PUT(&table->map, (entry){key_of(fingerprint, ref->size), *ref});
+rr_ref *rr_chunk_table_add(rr_chunk_table *table, rr_fingerprint fingerprint, uint32_t size) {
+  if (rr_chunk_table_is_full(table) ||
+      (table->map.count >= rr_hash_map_room(table->map.capacity) && !grow(table)))
+    return NULL;
+  /* It has room, so this cannot fail. */
+  (void)RR_HASH_MAP_PUT(&table->map, (entry){key_of(fingerprint, size), size, table->ref_count});
+  return &table->refs[table->ref_count++];
+}
+
+bool rr_chunk_table_is_full(const rr_chunk_table *table) {
+  return table->ref_count == MAX_CHUNKS;
 }
 
 void rr_chunk_table_clear(rr_chunk_table *table) {
-  if (table->map.slots)
-    rr_pages_free(table->map.slots, rr_hash_map_bytes(table->map.capacity, sizeof(entry)));
+  free_slots(&table->map);
+  if (table->refs)
+    rr_pages_free(table->refs, MAX_CHUNKS * sizeof(rr_ref));
   *table = (rr_chunk_table){0};
 }

@@ -1,5 +1,5 @@
 /* The chunks that a store holds, by fingerprint and size. A zeroed table is empty. Its memory is
- * bounded: when full it forgets all, which costs disk and nothing else. */
+ * bounded, and a chunk that it lacks costs disk and nothing else. */
 #ifndef RR_CHUNK_TABLE_H
 #define RR_CHUNK_TABLE_H
 
@@ -9,13 +9,16 @@
 
 typedef struct rr_chunk_table {
   rr_hash_map map;
+  rr_ref *refs; /* they never move, so other threads can fill them in while the map grows */
+  uint32_t ref_count;
 } rr_chunk_table;
 
-/* Where the chunk is stored, or NULL. The reference is valid until the table next changes. */
+/* Where the chunk is stored, or NULL. The reference is valid until the table is cleared. */
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size);
-/* Adds a chunk, or replaces the reference of one that the table has. */
-void rr_chunk_table_put(rr_chunk_table *table, rr_fingerprint fingerprint, const rr_ref *ref);
+/* Adds a chunk, and gives its reference for the caller to fill in; NULL if there is no room. */
+rr_ref *rr_chunk_table_add(rr_chunk_table *table, rr_fingerprint fingerprint, uint32_t size);
+bool rr_chunk_table_is_full(const rr_chunk_table *table);
 void rr_chunk_table_clear(rr_chunk_table *table);
 
 /* Starts fetching what a look-up of this fingerprint will read, which is rarely in the cache. */

@@ -26,11 +26,12 @@ typedef struct changed_range {
 /* A chunk that has to cross the bus. */
 typedef struct new_chunk {
   rr_ref *ref;
-  rr_fingerprint *fingerprint;
-  bool is_volatile; /* the host may write it between its fingerprint and its copy */
+  rr_ref *in_table; /* NULL if the table does not have it */
+  /* Its fingerprint, if the host may write it between that and its copy; otherwise NULL. */
+  rr_fingerprint *unsure;
 } new_chunk;
 
-/* A chunk equal to a new one. */
+/* A chunk that the table has. The original may not be stored before the transfer has ended. */
 typedef struct twin_chunk {
   rr_ref *ref;
   const rr_ref *original;
@@ -88,8 +89,7 @@ static rr_status match_ranges(rr_snapshotter *snapshotter, const rr_ranges *rang
   return RR_OK;
 }
 
-/* Finds a changed chunk a reference, or queues it for the bus. While it is queued, the table holds
- * a reference with no stored bytes, whose location is its index among the new chunks. */
+/* Finds a changed chunk in the table, or queues it for the bus. */
 static rr_status place_chunk(snapshot *job, const rr_range *range, known_range *known,
                              uint64_t index) {
   rr_fingerprint *fingerprint = &known->fingerprints[index];
@@ -98,18 +98,15 @@ static rr_status place_chunk(snapshot *job, const rr_range *range, known_range *
   if (rr_same_fingerprint(*fingerprint, (rr_fingerprint){0, 0}))
     return RR_OK;
   const rr_ref *found = rr_chunk_table_find(job->stored, *fingerprint, ref->size);
-  if (found && !found->stored_size)
-    return RR_PUSH(&job->twins, (twin_chunk){ref, job->new_chunks.items[found->location].ref});
-  if (found) {
-    *ref = *found;
-    return RR_OK;
-  }
-  new_chunk chunk = {ref, fingerprint,
-                     range->kind == RR_RANGE_PINNED || range->kind == RR_RANGE_MANAGED};
+  if (found)
+    return RR_PUSH(&job->twins, (twin_chunk){ref, found});
+  new_chunk chunk = {.ref = ref};
+  if (range->kind == RR_RANGE_PINNED || range->kind == RR_RANGE_MANAGED)
+    chunk.unsure = fingerprint;
+  else
+    chunk.in_table = rr_chunk_table_add(job->stored, *fingerprint, ref->size);
   uint64_t tag = job->new_chunks.count;
   RR_TRY(RR_PUSH(&job->new_chunks, chunk));
-  if (!chunk.is_volatile)
-    rr_chunk_table_put(job->stored, *fingerprint, &(rr_ref){.location = tag, .size = ref->size});
   return RR_PUSH(&job->copies, rr_chunk_copy_of(range->address, range->content.size, index, tag));
 }
 
@@ -160,16 +157,26 @@ static rr_status store_batch(void *context, unsigned lane, const rr_batch *batch
   for (size_t i = 0; i < batch->count; i++) {
     const new_chunk *chunk = &job->new_chunks.items[batch->copies[i].tag];
     pieces[i] = (rr_piece){batch->data[i], batch->copies[i].size, chunk->ref};
-    if (chunk->is_volatile)
-      *chunk->fingerprint = rr_fingerprint_as(job->device, pieces[i].data, pieces[i].size);
+    if (chunk->unsure)
+      *chunk->unsure = rr_fingerprint_as(job->device, pieces[i].data, pieces[i].size);
     if (job->snapshotter->rewrite)
       job->snapshotter->rewrite(job->snapshotter->context, batch->copies[i].address, batch->data[i],
                                 pieces[i].size);
   }
-  return rr_store_append(job->writer, lane, pieces, batch->count);
+  RR_TRY(rr_store_append(job->writer, lane, pieces, batch->count));
+  for (size_t i = 0; i < batch->count; i++) {
+    const new_chunk *chunk = &job->new_chunks.items[batch->copies[i].tag];
+    if (!chunk->unsure && !chunk->ref->stored_size) /* zeros, which its fingerprint did not say */
+      return RR_FAIL(RR_ERR_DRIVER, "device memory changed while the launch had the device alone");
+    if (chunk->in_table)
+      *chunk->in_table = *chunk->ref;
+  }
+  return RR_OK;
 }
 
 static rr_status store_new_chunks(snapshot *job) {
+  if (rr_chunk_table_is_full(job->stored))
+    rr_chunk_table_clear(job->stored);
   size_t most = 0;
   RR_EACH (changed, &job->changed) {
     most += rr_chunk_count(changed->range->content.size);
@@ -178,14 +185,12 @@ static rr_status store_new_chunks(snapshot *job) {
   RR_TRY(RR_RESERVE(&job->copies, most));
   RR_TRY(
       rr_transfer_download_as_found(job->device, &job->copies, find_new_chunks, store_batch, job));
-  for (size_t i = 0, count = job->new_chunks.count; i < count; i++) {
-    const new_chunk *chunk = &job->new_chunks.items[i];
-    const new_chunk *later = &job->new_chunks.items[rr_min(i + PREFETCH_DISTANCE, count - 1)];
-    rr_chunk_table_prefetch(job->stored, *later->fingerprint);
-    if (chunk->ref->stored_size)
-      rr_chunk_table_put(job->stored, *chunk->fingerprint, chunk->ref);
-    else if (!chunk->is_volatile)
-      return RR_FAIL(RR_ERR_DRIVER, "device memory changed while the launch had the device alone");
+  RR_EACH (chunk, &job->new_chunks) {
+    rr_ref *in_table = chunk->unsure && chunk->ref->stored_size
+                           ? rr_chunk_table_add(job->stored, *chunk->unsure, chunk->ref->size)
+                           : NULL;
+    if (in_table)
+      *in_table = *chunk->ref;
   }
   RR_EACH (twin, &job->twins) {
     *twin->ref = *twin->original;
