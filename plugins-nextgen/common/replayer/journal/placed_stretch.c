@@ -27,23 +27,24 @@ static rr_status list_allocations(const rr_journal *journal, size_t stretch, rr_
   return RR_OK;
 }
 
-/* The driver's arena grows downwards too. */
-static bool may_be_allocated(const rr_launch *keyframe, const rr_range *range) {
-  uint64_t below = keyframe->arena_is_drivers ? rr_min(RR_TIB, keyframe->arena_base) : 0;
-  if (keyframe->arena_is_drivers && !keyframe->arena_size)
-    return true;
-  return range->address >= keyframe->arena_base - below &&
-         range->address + range->content.size <= keyframe->arena_base + RR_TIB;
+/* The driver's arena grows downwards too, so it starts at the lowest of the sorted ranges. */
+static rr_address start_of_arena(const rr_ranges *room, const rr_launch *keyframe) {
+  RR_EACH (range, room) {
+    if (keyframe->arena_is_drivers && range->kind == RR_RANGE_DEVICE)
+      return range->address;
+  }
+  return keyframe->arena_base;
 }
 
 static rr_status join_overlapping(rr_ranges *room, const rr_launch *keyframe) {
   RR_SORT(room, rr_compare_keys);
+  rr_address start = start_of_arena(room, keyframe);
   size_t kept = 0;
   RR_EACH (range, room) {
     rr_range *last = kept ? &room->items[kept - 1] : NULL;
     rr_address end = range->address + range->content.size;
     if (range->kind == RR_RANGE_DEVICE &&
-        (end < range->address || !may_be_allocated(keyframe, range)))
+        (end < range->address || range->address < start || end - start > RR_TIB))
       return impossible_memory(range->address);
     if (!last || range->address - last->address >= last->content.size)
       room->items[kept++] = *range;
