@@ -84,45 +84,45 @@ static bool serve_in_order(rr_cuda_device *device, CUdeviceptr *pointer, size_t 
   return true;
 }
 
-/* Under capture the call makes a node of the graph, and the memory is the graph's. */
-static CUresult served_by_graph(CUresult result) {
+static CUresult served_with_gap(CUresult result, const char *kind, const char *detail) {
   if (result == CUDA_SUCCESS)
-    note_gap("graph-memory", "memory that a CUDA graph allocates");
+    note_gap(kind, detail);
   return result;
 }
 
-/* A pool of the program's own may lie on another device, or be shared with another process. */
-static CUresult served_by_own_pool(CUresult result) {
-  if (result == CUDA_SUCCESS)
-    note_gap("memory-pool", "memory from a pool that the program has created");
-  return result;
+static CUresult ask_driver(CUdeviceptr *pointer, size_t size, const CUmemoryPool *pool,
+                           CUstream stream) {
+  return pool ? rr_cuda.cuMemAllocFromPoolAsync(pointer, size, *pool, stream)
+              : rr_cuda.cuMemAllocAsync(pointer, size, stream);
+}
+
+/* `pool` is NULL if the program names none. */
+static CUresult allocate_in_order(CUdeviceptr *pointer, size_t size, const CUmemoryPool *pool,
+                                  CUstream stream) {
+  if (size == 0)
+    return ask_driver(pointer, size, pool, stream);
+  /* Under capture the call makes a node of the graph, and the memory is the graph's. */
+  if (rr_cuda_is_capturing(stream))
+    return served_with_gap(ask_driver(pointer, size, pool, stream), "graph-memory",
+                           "memory that a CUDA graph allocates");
+  rr_cuda_device *device = rr_recorder_captures() ? rr_cuda_device_of_stream(stream) : NULL;
+  /* A pool of the program's own may lie on another device, or be shared with another process. */
+  if (device &&
+      !(pool ? rr_cuda_is_default_pool(device, *pool) : rr_cuda_uses_default_pool(device)))
+    return served_with_gap(ask_driver(pointer, size, pool, stream), "memory-pool",
+                           "memory from a pool that the program has created");
+  if (serve_in_order(device, pointer, size, stream))
+    return CUDA_SUCCESS;
+  return served_by_driver(device, ask_driver(pointer, size, pool, stream));
 }
 
 CUresult rr_hook_cuMemAllocAsync(CUdeviceptr *pointer, size_t size, CUstream stream) {
-  if (size == 0)
-    return rr_cuda.cuMemAllocAsync(pointer, size, stream);
-  if (rr_cuda_is_capturing(stream))
-    return served_by_graph(rr_cuda.cuMemAllocAsync(pointer, size, stream));
-  rr_cuda_device *device = rr_recorder_captures() ? rr_cuda_device_of_stream(stream) : NULL;
-  if (device && !rr_cuda_uses_default_pool(device))
-    return served_by_own_pool(rr_cuda.cuMemAllocAsync(pointer, size, stream));
-  if (serve_in_order(device, pointer, size, stream))
-    return CUDA_SUCCESS;
-  return served_by_driver(device, rr_cuda.cuMemAllocAsync(pointer, size, stream));
+  return allocate_in_order(pointer, size, NULL, stream);
 }
 
 CUresult rr_hook_cuMemAllocFromPoolAsync(CUdeviceptr *pointer, size_t size, CUmemoryPool pool,
                                          CUstream stream) {
-  if (size == 0)
-    return rr_cuda.cuMemAllocFromPoolAsync(pointer, size, pool, stream);
-  if (rr_cuda_is_capturing(stream))
-    return served_by_graph(rr_cuda.cuMemAllocFromPoolAsync(pointer, size, pool, stream));
-  rr_cuda_device *device = rr_recorder_captures() ? rr_cuda_device_of_stream(stream) : NULL;
-  if (device && !rr_cuda_is_default_pool(device, pool))
-    return served_by_own_pool(rr_cuda.cuMemAllocFromPoolAsync(pointer, size, pool, stream));
-  if (serve_in_order(device, pointer, size, stream))
-    return CUDA_SUCCESS;
-  return served_by_driver(device, rr_cuda.cuMemAllocFromPoolAsync(pointer, size, pool, stream));
+  return allocate_in_order(pointer, size, &pool, stream);
 }
 
 CUresult rr_hook_cuMemFree_v2(CUdeviceptr pointer) {
