@@ -34,7 +34,7 @@ static void check_refused(bool arena_is_drivers, rr_address first, rr_address se
   rr_journal journal;
   rr_placed_stretch placed = {0};
   open_journal(arena_is_drivers, first, second, &journal);
-  CHECK_FAILS(rr_place_stretch(&placed, &journal, 0), RR_ERR_DAMAGED, "that the journal lacks");
+  CHECK_FAILS(rr_place_stretch(&placed, &journal, 0), RR_ERR_DAMAGED, "cannot hold the allocation");
   rr_placed_stretch_clear(&placed);
   rr_journal_close(&journal);
 }

@@ -27,25 +27,26 @@ static rr_status list_allocations(const rr_journal *journal, size_t stretch, rr_
   return RR_OK;
 }
 
-/* The driver's arena grows downwards too, so it starts at the lowest of the sorted ranges. */
-static rr_address start_of_arena(const rr_ranges *room, const rr_launch *keyframe) {
+/* The ranges are sorted. No arena is larger than 1 TiB, and the driver's grows downwards too. */
+static rr_status check_arena(const rr_ranges *room, const rr_launch *keyframe) {
+  rr_address start = keyframe->arena_is_drivers ? 0 : keyframe->arena_base;
   RR_EACH (range, room) {
-    if (keyframe->arena_is_drivers && range->kind == RR_RANGE_DEVICE)
-      return range->address;
+    if (range->kind != RR_RANGE_DEVICE)
+      continue;
+    start = start ? start : range->address;
+    if (range->address < start || range->address + range->content.size - start > RR_TIB)
+      return RR_FAIL(RR_ERR_DAMAGED,
+                     "an arena at 0x%" PRIx64 " cannot hold the allocation at 0x%" PRIx64, start,
+                     range->address);
   }
-  return keyframe->arena_base;
+  return RR_OK;
 }
 
-static rr_status join_overlapping(rr_ranges *room, const rr_launch *keyframe) {
-  RR_SORT(room, rr_compare_keys);
-  rr_address start = start_of_arena(room, keyframe);
+static rr_status join_overlapping(rr_ranges *room) {
   size_t kept = 0;
   RR_EACH (range, room) {
     rr_range *last = kept ? &room->items[kept - 1] : NULL;
     rr_address end = range->address + range->content.size;
-    if (range->kind == RR_RANGE_DEVICE &&
-        (end < range->address || range->address < start || end - start > RR_TIB))
-      return impossible_memory(range->address);
     if (!last || range->address - last->address >= last->content.size)
       room->items[kept++] = *range;
     else if (last->kind == RR_RANGE_DEVICE && range->kind == RR_RANGE_DEVICE)
@@ -66,7 +67,9 @@ static rr_status list_room(rr_placed_stretch *placed, const rr_journal *journal,
   rr_status status = list_allocations(journal, stretch, &seen, &placed->room);
   rr_hash_set_clear(&seen);
   RR_TRY(status);
-  return join_overlapping(&placed->room, &placed->keyframe.launch);
+  RR_SORT(&placed->room, rr_compare_keys);
+  RR_TRY(check_arena(&placed->room, &placed->keyframe.launch));
+  return join_overlapping(&placed->room);
 }
 
 /* The stage knows where the keyframe has gone. The later allocations move with the arena. */
