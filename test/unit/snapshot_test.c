@@ -147,15 +147,19 @@ static void fill_table(rr_chunk_table *table, size_t places_left) {
   }
 }
 
-static void a_full_table_costs_disk_for_one_snapshot(void) {
+static void twins_are_found_when_the_table_is_nearly_full(void) {
   recorder self = new_recorder();
   fill_table(&self.table, 10);
   add_many_chunks(&self.ranges);
-  CHECK(snapshot(&self) > 2 * SLOT_SIZE + SLOT_SIZE / 2);
-  self.ranges.count = 0;
-  add_many_chunks(&self.ranges);
   CHECK(snapshot(&self) < 2 * SLOT_SIZE + SLOT_SIZE / 2);
   close_recorder(&self);
+}
+
+static void a_full_table_takes_no_more(void) {
+  rr_chunk_table table = {0};
+  fill_table(&table, 0);
+  CHECK(!rr_chunk_table_add(&table, (rr_fingerprint){1, 2}, 1));
+  rr_chunk_table_clear(&table);
 }
 
 static void a_full_disk_ends_the_search_for_chunks(void) {
@@ -210,5 +214,6 @@ int main(void) {
     RUN(a_full_disk_ends_the_search_for_chunks);
     RUN(reaches_what_a_search_of_the_graph_does);
   }
-  RUN(a_full_table_costs_disk_for_one_snapshot);
+  RUN(twins_are_found_when_the_table_is_nearly_full);
+  RUN(a_full_table_takes_no_more);
 }

@@ -5,14 +5,16 @@
 
 #include <string.h>
 
-/* A download is read fastest soon after it arrives, so its batches are small. It arrives at half
- * the speed in memory that a core still has in its cache, so a lane's part of the ring is larger than
- * that cache. */
+/* The bus is slow to write memory that a core still has in its cache, so a lane's part of the ring
+ * is larger than that cache. Downloads go in smaller batches, since the host reads them fastest
+ * soon after they arrive. */
 #define LANE_SIZE (3 * RR_MIB)
 #define UPLOAD_BATCH_SIZE RR_MIB
 #define DOWNLOAD_BATCH_SIZE (512 * RR_KIB)
 #define MIN_BATCH_SIZE (256 * RR_KIB)
 enum { CHUNK_ALIGNMENT = 16 };
+_Static_assert(LANE_SIZE % UPLOAD_BATCH_SIZE == 0 && LANE_SIZE >= 2 * UPLOAD_BATCH_SIZE,
+               "a lane holds a whole number of slots, two of which are in use at once");
 
 typedef struct ring {
   rr_device *device;
@@ -152,7 +154,7 @@ static rr_status find_the_rest(transfer *job) {
   for (bool is_done = !job->find_more; !is_done;) {
     RR_TRY(job->find_more(job->context, &is_done));
     pthread_mutex_lock(&job->lock);
-    if (!job->has_all) /* or another lane has failed */
+    if (!job->has_all) /* which is set already only if a lane has failed */
       job->end = job->copies->count;
     is_done = job->has_all |= is_done;
     pthread_cond_broadcast(&job->has_found);
@@ -214,7 +216,7 @@ static rr_status move_batches(transfer *job, unsigned lane) {
   RR_TRY(create_queues(job->ring, lane));
   rr_status status = job->is_upload ? upload_batches(job, lane) : download_batches(job, lane);
   rr_device *device = job->ring->device;
-  /* The program may free what a copy still reads. */
+  /* After a failure copies may be under way, and the program may free what they read. */
   for (unsigned side = 0; status != RR_OK && side < 2; side++)
     (void)device->ops->wait(device, job->ring->queues[lane][side]);
   return status;

@@ -8,7 +8,7 @@ enum { MIN_CAPACITY = 1 << 10, MAX_CAPACITY = 1 << 21 };
 
 typedef struct entry {
   rr_hash key;
-  uint32_t size, index; /* of the chunk, and of its reference */
+  size_t index; /* among the references */
 } entry;
 
 /* The size goes into the high word, since the low one picks the slot that is prefetched. */
@@ -19,7 +19,7 @@ static rr_hash key_of(rr_fingerprint fingerprint, uint32_t size) {
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size) {
   const entry *found = rr_hash_map_find(&table->map, key_of(fingerprint, size));
-  return found && found->size == size ? &table->refs[found->index] : NULL;
+  return found ? &table->refs[found->index] : NULL;
 }
 
 static void free_slots(const rr_hash_map *map) {
@@ -32,7 +32,8 @@ static bool grow(rr_chunk_table *table) {
   size_t capacity = rr_max(MIN_CAPACITY, 2 * table->map.capacity);
   size_t bytes = rr_hash_map_bytes(capacity, sizeof(entry));
   void *slots;
-  if (!table->refs && rr_pages_allocate(MAX_CHUNKS * sizeof(rr_ref), (void **)&table->refs) != RR_OK)
+  if (!table->refs &&
+      rr_pages_allocate(MAX_CHUNKS * sizeof(rr_ref), (void **)&table->refs) != RR_OK)
     return false;
   if (rr_pages_allocate(bytes, &slots) != RR_OK)
     return false;
@@ -45,16 +46,19 @@ static bool grow(rr_chunk_table *table) {
 }
 
 rr_ref *rr_chunk_table_add(rr_chunk_table *table, rr_fingerprint fingerprint, uint32_t size) {
-  if (rr_chunk_table_is_full(table) ||
-      (table->map.count >= rr_hash_map_room(table->map.capacity) && !grow(table)))
+  if (!table->is_full && table->map.count >= rr_hash_map_room(table->map.capacity))
+    table->is_full = table->map.capacity == MAX_CAPACITY || !grow(table);
+  if (table->is_full)
     return NULL;
+  size_t index = table->map.count;
   /* It has room, so this cannot fail. */
-  (void)RR_HASH_MAP_PUT(&table->map, (entry){key_of(fingerprint, size), size, table->ref_count});
-  return &table->refs[table->ref_count++];
+  (void)RR_HASH_MAP_PUT(&table->map, (entry){key_of(fingerprint, size), index});
+  return &table->refs[index];
 }
 
-bool rr_chunk_table_is_full(const rr_chunk_table *table) {
-  return table->ref_count == MAX_CHUNKS;
+void rr_chunk_table_make_room(rr_chunk_table *table, size_t more) {
+  if (table->is_full || table->map.count + more > MAX_CHUNKS)
+    rr_chunk_table_clear(table);
 }
 
 void rr_chunk_table_clear(rr_chunk_table *table) {

@@ -10,15 +10,18 @@
 typedef struct rr_chunk_table {
   rr_hash_map map;
   rr_ref *refs; /* they never move, so other threads can fill them in while the map grows */
-  uint32_t ref_count;
+  bool is_full;
 } rr_chunk_table;
 
-/* Where the chunk is stored, or NULL. The reference is valid until the table is cleared. */
+/* The chunk's reference, or NULL. It is valid until the table is cleared, but whoever added the
+ * chunk might not have filled it in yet. */
 const rr_ref *rr_chunk_table_find(const rr_chunk_table *table, rr_fingerprint fingerprint,
                                   uint32_t size);
-/* Adds a chunk, and gives its reference for the caller to fill in; NULL if there is no room. */
+/* Adds a chunk that it lacks, and gives its reference for the caller to fill in; NULL if there is
+ * no room. */
 rr_ref *rr_chunk_table_add(rr_chunk_table *table, rr_fingerprint fingerprint, uint32_t size);
-bool rr_chunk_table_is_full(const rr_chunk_table *table);
+/* Forgets all, unless that many more chunks fit. */
+void rr_chunk_table_make_room(rr_chunk_table *table, size_t more);
 void rr_chunk_table_clear(rr_chunk_table *table);
 
 /* Starts fetching what a look-up of this fingerprint will read, which is rarely in the cache. */

@@ -27,11 +27,12 @@ typedef struct changed_range {
 typedef struct new_chunk {
   rr_ref *ref;
   rr_ref *in_table; /* NULL if the table does not have it */
-  /* Its fingerprint, if the host may write it between that and its copy; otherwise NULL. */
+  /* The host may write pinned or managed memory after it was fingerprinted, so for such a chunk
+   * this is taken again, from the copy. NULL for others. */
   rr_fingerprint *unsure;
 } new_chunk;
 
-/* A chunk that the table has. The original may not be stored before the transfer has ended. */
+/* A chunk that the table has. The table's reference might be filled in only by this transfer. */
 typedef struct twin_chunk {
   rr_ref *ref;
   const rr_ref *original;
@@ -174,23 +175,28 @@ static rr_status store_batch(void *context, unsigned lane, const rr_batch *batch
   return RR_OK;
 }
 
+static void remember_unsure(rr_chunk_table *table, const new_chunk *chunk) {
+  if (!chunk->ref->stored_size || rr_chunk_table_find(table, *chunk->unsure, chunk->ref->size))
+    return;
+  rr_ref *in_table = rr_chunk_table_add(table, *chunk->unsure, chunk->ref->size);
+  if (in_table)
+    *in_table = *chunk->ref;
+}
+
 static rr_status store_new_chunks(snapshot *job) {
-  if (rr_chunk_table_is_full(job->stored))
-    rr_chunk_table_clear(job->stored);
   size_t most = 0;
   RR_EACH (changed, &job->changed) {
     most += rr_chunk_count(changed->range->content.size);
   }
+  rr_chunk_table_make_room(job->stored, most);
+  /* The lanes read these two arrays while they grow, so they must never move. */
   RR_TRY(RR_RESERVE(&job->new_chunks, most));
   RR_TRY(RR_RESERVE(&job->copies, most));
   RR_TRY(
       rr_transfer_download_as_found(job->device, &job->copies, find_new_chunks, store_batch, job));
   RR_EACH (chunk, &job->new_chunks) {
-    rr_ref *in_table = chunk->unsure && chunk->ref->stored_size
-                           ? rr_chunk_table_add(job->stored, *chunk->unsure, chunk->ref->size)
-                           : NULL;
-    if (in_table)
-      *in_table = *chunk->ref;
+    if (chunk->unsure)
+      remember_unsure(job->stored, chunk);
   }
   RR_EACH (twin, &job->twins) {
     *twin->ref = *twin->original;
