@@ -70,6 +70,7 @@ if "QEMU_LD_PREFIX" in os.environ:  # see support/with-aarch64
     prepend("PATH", [os.path.join(environment["QEMU_LD_PREFIX"], "tools")])
     features.add("qemu")
 environment.pop("LD_PRELOAD", None)
+environment["HOME"] = built  # Open MPI 5 does not start without one
 environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself
 # fails now and then in `target nowait`.
@@ -137,9 +138,9 @@ config.substitutions += [
     ("%arch", (config.host_triple if config.backend == "host" else config.toolchain).split("-")[0]),
     ("%llvm", config.llvm),
     # On this machine alone, through shared memory and the loopback interface.
-    ("%mpirun", "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated"
-                " --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
-                " --mca oob_tcp_if_include lo"),
+    ("%mpirun", "env OMPI_MCA_oob_tcp_if_include=lo mpirun --allow-run-as-root --oversubscribe"
+                " --bind-to none --mca plm_rsh_agent false --mca pml ob1 --mca btl self,vader"
+                " --mca btl_vader_single_copy_mechanism none"),
 ]
 config.substitutions += [
     (name, shlex.quote(path))
