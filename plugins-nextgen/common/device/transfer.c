@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-/* The bus is slow to write memory that a core still has in its cache, so a lane's part of the ring
- * is larger than that cache. Downloads go in smaller batches, since the host reads them fastest
- * soon after they arrive. */
-#define LANE_SIZE (3 * RR_MIB)
+/* A download goes through more and smaller slots than an upload. The bus is slow to write a slot
+ * that a core still has in its cache, and the core is slow to read one that was written long ago.
+ */
+#define LANE_SIZE (2 * RR_MIB)
 #define UPLOAD_BATCH_SIZE RR_MIB
 #define DOWNLOAD_BATCH_SIZE (512 * RR_KIB)
 #define MIN_BATCH_SIZE (256 * RR_KIB)
