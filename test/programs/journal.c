@@ -1,7 +1,8 @@
 /* Whole runs, for the journal. */
-// FLAGS: -lpthread
+// FLAGS: -lpthread -D_GNU_SOURCE
 #include "program.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -25,8 +26,28 @@ static long take_back(double *field, const double *next, double gain) {
   return warm;
 }
 
+/* The C library's own dlsym finds the driver's function, and not the recorder's hook. */
+static void write_past_cuda_hooks(double *on_device, double value) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  EXPECT(driver != NULL);
+  void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+  int (*copy)(void *, const void *, size_t) = look_up(driver, "cuMemcpyHtoD_v2");
+  int (*synchronize)(void) = look_up(driver, "cuCtxSynchronize");
+  EXPECT(copy(on_device, &value, sizeof value) == 0 && synchronize() == 0);
+}
+
 /* STEPS [WHAT STEP]: two launches a step. What happens in that step is told by a number. */
-enum { NOTHING, KERNEL_NAN, COPIED_NAN, OTHER_GAIN, COPIED_VALUE, KILLED, SIGNALLED, POKED };
+enum {
+  NOTHING,
+  KERNEL_NAN,
+  COPIED_NAN,
+  OTHER_GAIN,
+  COPIED_VALUE,
+  KILLED,
+  SIGNALLED,
+  POKED,
+  POKED_BY_CUDA
+};
 
 static void heat(void) {
   long steps = next_number(50), what = next_number(NOTHING), when = next_number(0);
@@ -44,6 +65,8 @@ static void heat(void) {
       (void)raise(now == KILLED ? SIGKILL : SIGUSR1);
     if (now == POKED) /* only on the host device, where no hook sees it */
       ((double *)omp_get_mapped_ptr(next, omp_get_default_device()))[0] = 5;
+    if (now == POKED_BY_CUDA)
+      write_past_cuda_hooks(omp_get_mapped_ptr(next, omp_get_default_device()), 5);
     relax(next, field, now == KERNEL_NAN ? 12345 : 0);
     EXPECT(take_back(field, next, now == OTHER_GAIN ? 2 : 1) > 0);
   }
