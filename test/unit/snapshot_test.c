@@ -164,7 +164,9 @@ static void a_full_table_takes_no_more(void) {
 
 static void a_full_disk_ends_the_search_for_chunks(void) {
   recorder self = {0};
-  CHECK_OK(rr_store_create(temporary_directory(), &(rr_store_options){.budget = 1}, &self.writer));
+  /* Room for one batch and the trees, so that only a lane can report the failure. */
+  rr_store_options options = {.budget = 200 * RR_KIB};
+  CHECK_OK(rr_store_create(temporary_directory(), &options, &self.writer));
   add_many_chunks(&self.ranges);
   CHECK_EQUAL(
       rr_snapshot_take(&self.snapshotter, device, self.writer, &self.table, &self.ranges, NULL),
