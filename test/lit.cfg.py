@@ -71,6 +71,7 @@ if "QEMU_LD_PREFIX" in os.environ:  # see support/with-aarch64
     features.add("qemu")
 environment.pop("LD_PRELOAD", None)
 environment["HOME"] = built  # Open MPI 5 does not start without one
+environment["OMPI_MCA_oob_tcp_if_include"] = "lo"  # which it refuses as a flag
 environment["OMP_TARGET_OFFLOAD"] = "mandatory"
 # Idle threads sleep, since tests run side by side. With helper threads, the stock runtime itself
 # fails now and then in `target nowait`.
@@ -138,8 +139,8 @@ config.substitutions += [
     ("%arch", (config.host_triple if config.backend == "host" else config.toolchain).split("-")[0]),
     ("%llvm", config.llvm),
     # On this machine alone, through shared memory and the loopback interface.
-    ("%mpirun", "env OMPI_MCA_oob_tcp_if_include=lo mpirun --allow-run-as-root --oversubscribe"
-                " --bind-to none --mca plm_rsh_agent false --mca pml ob1 --mca btl self,vader"
+    ("%mpirun", "mpirun --allow-run-as-root --oversubscribe --bind-to none"
+                " --mca plm_rsh_agent false --mca pml ob1 --mca btl self,vader"
                 " --mca btl_vader_single_copy_mechanism none"),
 ]
 config.substitutions += [
