@@ -13,7 +13,7 @@
 #define DOWNLOAD_BATCH_SIZE (512 * RR_KIB)
 #define MIN_BATCH_SIZE (256 * RR_KIB)
 enum { CHUNK_ALIGNMENT = 16 };
-_Static_assert(LANE_SIZE % UPLOAD_BATCH_SIZE == 0 && LANE_SIZE >= 2 * UPLOAD_BATCH_SIZE,
+_Static_assert(LANE_SIZE % UPLOAD_BATCH_SIZE == 0 && LANE_SIZE > UPLOAD_BATCH_SIZE,
                "a lane holds a whole number of slots, two of which are in use at once");
 
 typedef struct ring {
