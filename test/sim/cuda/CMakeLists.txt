@@ -5,7 +5,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(cuda-sim SHARED ${sources} "${PROJECT_SOURCE_DIR}/plugins-nextgen/common/device/task_cpu.c")
 target_include_directories(cuda-sim SYSTEM PUBLIC "${RR_CUDA_ROOT}/include")
-target_link_libraries(cuda-sim PRIVATE rr_twin rr_base)
+target_link_libraries(cuda-sim PRIVATE rr_sim_base)
 # Like the real driver, it never calls a function of its own through somebody's hook.
 target_link_options(cuda-sim PRIVATE -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,--no-undefined)
 set_target_properties(cuda-sim PROPERTIES OUTPUT_NAME cuda SOVERSION 1

@@ -17,7 +17,7 @@ function(rr_add_hsa_simulator target folder)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
   add_library(${target} SHARED $<TARGET_OBJECTS:hsa-sim-objects> ${ARGN})
   target_include_directories(${target} SYSTEM INTERFACE "${RR_ROCR_ROOT}/include")
-  target_link_libraries(${target} PRIVATE rr_twin rr_base)
+  target_link_libraries(${target} PRIVATE rr_sim_base)
   # Like the real runtime, it never calls a function of its own through somebody's hook.
   target_link_options(${target} PRIVATE -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,--no-undefined
                       "-Wl,--version-script=${exports}")
