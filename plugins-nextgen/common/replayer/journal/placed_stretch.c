@@ -29,11 +29,12 @@ static rr_status list_allocations(const rr_journal *journal, size_t stretch, rr_
 
 /* The ranges are sorted. No arena is larger than 1 TiB, and the driver's grows downwards too. */
 static rr_status check_arena(const rr_ranges *room, const rr_launch *keyframe) {
-  rr_address start = keyframe->arena_is_drivers ? 0 : keyframe->arena_base;
+  rr_address start = keyframe->arena_is_drivers ? UINT64_MAX : keyframe->arena_base;
   RR_EACH (range, room) {
     if (range->kind != RR_RANGE_DEVICE)
       continue;
-    start = start ? start : range->address;
+    if (keyframe->arena_is_drivers)
+      start = rr_min(start, range->address);
     if (range->address < start || range->address + range->content.size - start > RR_TIB)
       return RR_FAIL(RR_ERR_DAMAGED,
                      "an arena at 0x%" PRIx64 " cannot hold the allocation at 0x%" PRIx64, start,
