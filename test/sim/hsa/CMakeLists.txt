@@ -5,7 +5,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/rocm6\\.c$")
 set(borrowed plugins-nextgen/amdgpu/metadata.c plugins-nextgen/amdgpu/msgpack.c
-             plugins-nextgen/common/device/task_cpu.c base/array.c)
+             plugins-nextgen/common/device/task_cpu.c)
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/")
 
 set(CMAKE_C_VISIBILITY_PRESET default)
