@@ -50,6 +50,18 @@ void rr_pages_free(void *pages, uint64_t size) {
   munmap(pages, size);
 }
 
+/* Only the freeing of a page table interrupts an idle CPU. The first time, that CPU lets go of the
+ * process's tables, and the second time it is struck from the process's list. */
+void rr_pages_shed_idle_cpus(void *scratch) {
+  for (int freed = 0;; freed++) {
+    if (mmap(scratch, RR_HUGE_PAGE_SIZE, PROT_READ, ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED ||
+        freed == 2)
+      return;
+    madvise(scratch, RR_HUGE_PAGE_SIZE, MADV_NOHUGEPAGE); /* a huge page would need no table */
+    (void)*(volatile char *)scratch;
+  }
+}
+
 bool rr_pages_are_mapped(rr_address address, uint64_t size) {
   rr_address page = rr_round_down(address, RR_PAGE_SIZE);
   return msync(rr_pointer(page), address + size - page, MS_ASYNC) == 0;

@@ -20,6 +20,10 @@ rr_status rr_pages_claim(rr_address address, uint64_t size, bool is_usable);
 /* Has the kernel provide these bytes' pages now, if it can. Their contents stay. */
 void rr_pages_populate(void *start, uint64_t size);
 void rr_pages_free(void *pages, uint64_t size);
+/* Has the kernel forget the CPUs on which the process's threads have gone to sleep. Until then it
+ * visits each whenever a page is replaced: with 15, a copy on write takes a tenth longer.
+ * `scratch` is a huge page from rr_pages_allocate, which serves for nothing else. */
+void rr_pages_shed_idle_cpus(void *scratch);
 /* Whether all these bytes are mapped in the process, whoever mapped them. */
 bool rr_pages_are_mapped(rr_address address, uint64_t size);
 /* Whether the process can read the page, or else the system will not say. */

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/os/fork.h"
+#include "base/os/pages.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -11,6 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* With no job for this long, the threads are asleep and the program is at its own work. */
+#define REST_TIME (RR_SECOND / 100)
+
 typedef struct thread_pool {
   pthread_mutex_t turn; /* one job at a time */
   pthread_mutex_t lock;
@@ -19,6 +23,7 @@ typedef struct thread_pool {
   rr_job job;
   void *context;
   unsigned next_lane, lanes, running;
+  bool has_worked; /* since the idle CPUs were last shed */
   rr_status status;
   rr_saved_error message;
 } thread_pool;
@@ -95,16 +100,39 @@ static void run_next_lane(void) {
     pthread_cond_signal(&pool.is_idle);
 }
 
-static void *serve(void *unused) {
-  (void)unused;
+/* Called and left with the lock held. Returns early if a job comes. */
+static void rest_and_shed_cpus(void *scratch) {
+  if (rr_wait_until(&pool.has_work, &pool.lock, rr_now() + REST_TIME) || pool.running)
+    return;
+  pool.has_worked = false;
+  pthread_mutex_unlock(&pool.lock);
+  rr_pages_shed_idle_cpus(scratch);
+  pthread_mutex_lock(&pool.lock);
+}
+
+/* Only the first thread has a `scratch`. */
+static void *serve(void *scratch) {
   pthread_mutex_lock(&pool.lock);
   for (;;) {
     if (pool.next_lane < pool.lanes)
       run_next_lane();
+    else if (scratch && pool.has_worked)
+      rest_and_shed_cpus(scratch);
     else
       pthread_cond_wait(&pool.has_work, &pool.lock);
   }
   return NULL;
+}
+
+static bool add_thread(void) {
+  void *scratch = NULL;
+  if (!pool.threads && rr_pages_allocate(RR_HUGE_PAGE_SIZE, &scratch) != RR_OK)
+    return false;
+  if (rr_start_thread(serve, scratch) == RR_OK)
+    return true;
+  if (scratch)
+    rr_pages_free(scratch, RR_HUGE_PAGE_SIZE);
+  return false;
 }
 
 rr_status rr_pool_run(unsigned lanes, rr_job job, void *context) {
@@ -112,7 +140,7 @@ rr_status rr_pool_run(unsigned lanes, rr_job job, void *context) {
   if (lanes <= 1)
     return job(context, 0);
   pthread_mutex_lock(&pool.turn);
-  while (pool.threads < lanes - 1 && rr_start_thread(serve, NULL) == RR_OK)
+  while (pool.threads < lanes - 1 && add_thread())
     pool.threads++;
   pthread_mutex_lock(&pool.lock);
   pool.job = job;
@@ -120,6 +148,7 @@ rr_status rr_pool_run(unsigned lanes, rr_job job, void *context) {
   pool.next_lane = 0;
   pool.lanes = lanes;
   pool.status = RR_OK;
+  pool.has_worked = true;
   pthread_cond_broadcast(&pool.has_work);
   run_next_lane();
   pool.lanes = 0; /* a lane that has not started would find nothing left */
