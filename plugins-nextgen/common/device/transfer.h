@@ -1,8 +1,5 @@
-/* Moves chunks between a device and the pool's threads, through a small ring of pinned buffers.
- *
- *                 lane 0  [ slot ][ slot ] ...     Each lane works on one of its slots while
- *   device <--->  lane 1  [ slot ][ slot ] ...     the bus fills or empties the next.
- *                  ...
+/* Moves chunks between a device and the pool's threads, through a small ring of pinned buffers
+ * (ring.c, download.c and upload.c).
  *
  * A device's ring is made at first use and kept. One thread at a time may use it. */
 #ifndef RR_TRANSFER_H
