@@ -6,16 +6,13 @@
 #include "recording/store/ref_cache.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -24,14 +21,12 @@ enum {
   /* Compressing this little costs no more than the system calls around it. Rationing it would make
    * a small launch's size depend on how many came before. */
   SMALL_APPEND = 16 * 1024,
-  LARGE_WRITE = 256 * 1024,
 };
 
 typedef struct pack_lane {
   char *path; /* NULL until the pack exists */
   int file;
   struct stat identity; /* of the pack when it was created */
-  bool is_on_ext4;
   uint64_t size;
   rr_compressor compressor;
   RR_ARRAY(struct iovec) parts; /* of the write being prepared */
@@ -59,8 +54,6 @@ static rr_status create_pack(rr_store_writer *writer, unsigned index) {
   }
   lane->path = path;
   fstat(lane->file, &lane->identity);
-  struct statfs disk;
-  lane->is_on_ext4 = fstatfs(lane->file, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
   return RR_OK;
 }
 
@@ -213,13 +206,6 @@ static void stage(pack_lane *lane, rr_effort effort, const rr_piece *piece, uint
   }
 }
 
-/* ext4 spends a fifth of a write on booking its blocks one by one, unless it has them already.
- * Others gain nothing: tmpfs gets slower, and a network's file system would ask its server. */
-static void book_blocks(const pack_lane *lane, uint64_t bytes) {
-  if (lane->is_on_ext4 && bytes >= LARGE_WRITE) /* if this fails, the write will say why */
-    fallocate(lane->file, FALLOC_FL_KEEP_SIZE, (off_t)lane->size, (off_t)bytes);
-}
-
 static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t bytes) {
   pack_lane *lane = &writer->lanes[index];
   if (lane->path && !still_owns_file(lane))
@@ -228,11 +214,9 @@ static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t 
   RR_TRY(rr_store_charge(writer, (int64_t)bytes));
   rr_status status = lane->path ? RR_OK : create_pack(writer, index);
   uint64_t start = rr_now();
-  if (status == RR_OK) {
-    book_blocks(lane, bytes);
+  if (status == RR_OK)
     status =
         rr_write_parts_at(lane->file, lane->path, lane->parts.items, lane->parts.count, lane->size);
-  }
   if (status == RR_OK) {
     rr_compressor_note_write(&lane->compressor, bytes, rr_now() - start);
     lane->size += bytes;

@@ -225,32 +225,6 @@ static void the_file_size_limit_is_an_error_and_no_signal(void) {
   close_store();
 }
 
-static uint64_t disk_taken_by_first_pack(void) {
-  char *path = rr_pack_path(rr_store_directory(writer), rr_store_name(writer), 0);
-  struct stat pack;
-  CHECK(path && stat(path, &pack) == 0);
-  free(path);
-  return (uint64_t)pack.st_blocks * 512;
-}
-
-static void a_large_write_that_fails_takes_no_disk(void) {
-  enum { COUNT = 8 };
-  open_store((rr_store_options){0});
-  for (size_t i = 0; i < COUNT; i++)
-    make_chunk(i, NOISE, RR_CHUNK_SIZE);
-  struct rlimit old;
-  CHECK(getrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, old.rlim_max}) == 0);
-  rr_status passing = rr_store_append(writer, 0, pieces, COUNT);
-  CHECK(setrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK_FAILS(passing, RR_ERR_IO, "ulimit -f");
-  CHECK(disk_taken_by_first_pack() < RR_CHUNK_SIZE);
-  CHECK_OK(rr_store_append(writer, 0, pieces, COUNT));
-  CHECK(disk_taken_by_first_pack() < (COUNT + 1) * RR_CHUNK_SIZE);
-  check_chunks(COUNT);
-  close_store();
-}
-
 static void the_programs_descriptors_are_left_alone(void) {
   int saved = dup(STDOUT_FILENO), lowest_free = dup(STDOUT_FILENO);
   CHECK(saved >= 0 && lowest_free >= 0);
@@ -354,7 +328,6 @@ int main(void) {
   RUN(the_cache_is_bounded_and_keeps_what_is_used);
   RUN(the_budget_is_never_passed);
   RUN(the_file_size_limit_is_an_error_and_no_signal);
-  RUN(a_large_write_that_fails_takes_no_disk);
   RUN(the_programs_descriptors_are_left_alone);
   RUN(damage_is_found_or_harmless);
   RUN(impossible_references_are_refused);
