@@ -12,7 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* With no job for this long, the threads are asleep and the program is at its own work. */
+/* The first thread sheds the idle CPUs once it has had no work for this long and no job runs.
+ * Doing so after every job would interrupt them all between one launch and the next. */
 #define REST_TIME (RR_SECOND / 100)
 
 typedef struct thread_pool {

@@ -25,7 +25,7 @@ struct rr_queue {
 static unsigned cpu_count;
 static char *memory, *source;
 static rr_chunk_copies all, found;
-static atomic_uint visits[MOST_COPIES], copies_started, under_way;
+static atomic_uint visits[MOST_COPIES], copies_started, under_way, queues_made;
 static atomic_int steps_until_failure; /* of the bus, the handlers and the finder; 0 for never */
 
 /* Stands in for the C library's, so that the pool is as large as the test wants. */
@@ -49,6 +49,7 @@ static rr_status pin(rr_device *device, void *host, uint64_t size, rr_address *a
 
 static rr_status create_queue(rr_device *device, rr_queue **queue) {
   (void)device;
+  queues_made++;
   *queue = calloc(1, sizeof **queue);
   return *queue ? RR_OK : RR_OUT_OF_MEMORY();
 }
@@ -149,6 +150,15 @@ static void choose_ranges(uint64_t largest) {
   }
 }
 
+static void small_reads_share_their_queues(void) {
+  for (size_t at = 0; at < 2 * RR_MAX_POOL_SIZE; at++) {
+    char byte;
+    CHECK_OK(rr_device_read(&device, &byte, rr_address_of(memory + at), 1));
+    CHECK(byte == source[at]);
+  }
+  CHECK_EQUAL(queues_made, 2);
+}
+
 static void every_chunk_crosses_once(void) {
   static const uint64_t largest[] = {100, 100 * RR_KIB, 9 * RR_MIB};
   for (size_t round = 0; round < RR_COUNT_OF(largest) * DIRECTIONS; round++) {
@@ -157,7 +167,7 @@ static void every_chunk_crosses_once(void) {
     for (size_t i = 0; i < all.count; i++)
       CHECK_EQUAL(visits[i], 1);
     CHECK(memcmp(memory, source, MEMORY_SIZE) == 0);
-    usleep(round * 2000); /* the pool rests after 10 ms, and must wake again */
+    usleep(round * 2000); /* the pool rests within 10 ms, and must wake again */
   }
 }
 
@@ -185,6 +195,7 @@ static void test_with_cpus(unsigned count, bool is_host) {
     cpu_count = count;
     bus.is_host = is_host;
     CHECK_EQUAL(rr_pool_size(), count);
+    RUN(small_reads_share_their_queues);
     RUN(every_chunk_crosses_once);
     RUN(a_long_download_takes_few_copies);
     RUN(a_failure_is_told_and_leaves_no_copy_under_way);

@@ -187,6 +187,8 @@ rr_status rr_transfer_download_as_found(rr_device *device, const rr_chunk_copies
   for (size_t i = 0; i < RR_COUNT_OF(job.slots); i++)
     job.slots[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   RR_TRY(rr_ring_of(device, &job.ring));
+  if (shares.lanes == 1) /* or many small reads would make every slot's queues */
+    job.ring->next_slot = 0;
   return rr_ring_finish(job.ring, rr_pool_run(shares.lanes, run_lane, &job));
 }
 
