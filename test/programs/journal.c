@@ -167,6 +167,27 @@ static void leftovers(void) {
   }
 }
 
+/* WAY: a kernel computes with a number that has the bits of a device address. It gets there before
+ * the first launch, in a small copy, in a large one, or as an argument. */
+enum { IN_KEYFRAME, IN_SMALL_COPY, IN_LARGE_COPY, AS_ARGUMENT };
+
+static void lookalike(void) {
+  long way = next_number(IN_KEYFRAME);
+  static uint64_t numbers[CELLS];
+  uint64_t *result = device_allocate(sizeof *result), *source = device_allocate(sizeof numbers);
+  for (int step = 0; step < 2; step++) {
+    uint64_t number = step == (way != IN_KEYFRAME) ? (uintptr_t)result : 0;
+    uint64_t argument = way == AS_ARGUMENT ? number : 0;
+    numbers[0] = number - argument;
+    upload(source, numbers, way == IN_LARGE_COPY ? sizeof numbers : sizeof *numbers);
+    const void *untyped = source;
+#pragma omp target is_device_ptr(result, untyped) firstprivate(argument)
+    *result += (*(const uint64_t *)untyped + argument) >> 40;
+  }
+  device_free(source);
+  device_free(result);
+}
+
 /* A random program for each thread, on arrays of its own, which the host computes too. */
 enum { ARRAYS = 4, LONGEST = 40000 };
 
@@ -205,8 +226,8 @@ static void renew(worker *self, int array) {
     device_free(self->device[array]);
   int length = self->lengths[array] = 3000 + (int)below(self, LONGEST - 3000);
   self->device[array] = device_allocate(length * sizeof(unsigned));
-  for (int i = 0; i < length; i++)
-    self->host[array][i] = below(self, 1000);
+  for (int i = 0; i < length; i++) /* spread out, since two small numbers can look like a pointer */
+    self->host[array][i] = below(self, 1000) * 2654435761u;
   upload(self->device[array], self->host[array], length * sizeof(unsigned));
 }
 
@@ -273,4 +294,4 @@ static void shuffled(void) {
 }
 
 MAIN(CASE(heat), CASE(cells), CASE(atomics), CASE(crash), CASE(rare_first), CASE(leftovers),
-     CASE(shuffled))
+     CASE(lookalike), CASE(shuffled))

@@ -16,6 +16,7 @@ typedef struct inquiry {
   const rr_window *window;
   uint64_t confirmed; /* the launches after this one are in doubt, up to the departure */
   rr_departure departure;
+  uint64_t guesses;
   char variable[RR_PLACE_NAME_SIZE];
   rr_digests memory;        /* all of it */
   RR_ARRAY(rr_hash) states; /* after each launch in doubt, in the first replay of them */
@@ -173,13 +174,19 @@ static rr_status report(const inquiry *self, cause found, json_t **result) {
   if (self->confirmed < self->departure.position)
     rr_print_line(text, "all was as recorded after %s", after.text);
   explain_cause(self, found, culprit.text, text);
+  if (self->guesses && found == CAUSE_UNKNOWN)
+    rr_print_line(text,
+                  "or relocation may be the cause: it took %" PRIu64 " word%s for %s by a guess",
+                  self->guesses, rr_plural(self->guesses, "s"),
+                  self->guesses == 1 ? "a pointer" : "pointers");
+  json_object_set_new(*result, "guesses", rr_json_count(self->guesses));
   json_object_set_new(*result, "explanation", rr_json_text(fclose(text) == 0 ? lines : NULL));
   free(lines);
   return RR_OK;
 }
 
 rr_status rr_explain_departure(rr_playback *playback, const rr_window *window, json_t **result) {
-  inquiry self = {.playback = playback, .window = window};
+  inquiry self = {.playback = playback, .window = window, .guesses = playback->placed.guesses};
   start_from_departure(&self);
   rr_status status = RR_OK;
   /* A keyframe does not put the heap back, so another replay would not be the same one. */

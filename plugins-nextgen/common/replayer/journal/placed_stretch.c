@@ -110,6 +110,7 @@ rr_status rr_place_stretch(rr_placed_stretch *placed, const rr_journal *journal,
   rr_stage *stage = &placed->stage;
   stage->room = &placed->room;
   RR_TRY(rr_stage_put(stage, &placed->keyframe));
+  placed->guesses = rr_live_memory_guesses(&stage->memory).count;
   return take_over_from_stage(placed);
 }
 
@@ -181,7 +182,7 @@ rr_status rr_placed_read(const rr_placed_stretch *placed, rr_address address, vo
 }
 
 typedef struct blob_upload {
-  const rr_placed_stretch *placed;
+  rr_placed_stretch *placed;
   rr_ref *refs;
 } blob_upload;
 
@@ -191,13 +192,14 @@ static rr_status read_batch(void *context, unsigned lane, const rr_batch *batch)
   for (size_t i = 0; i < batch->count; i++) {
     const rr_chunk_copy *copy = &batch->copies[i];
     RR_TRY(rr_store_read(job->placed->keyframe.store, &job->refs[copy->tag], batch->data[i]));
-    rr_relocate_memory(&job->placed->relocation, copy->address, batch->data[i], copy->size);
+    job->placed->guesses +=
+        rr_relocate_memory(&job->placed->relocation, copy->address, batch->data[i], copy->size)
+            .count;
   }
   return RR_OK;
 }
 
-rr_status rr_placed_write(const rr_placed_stretch *placed, rr_address address,
-                          const rr_blob *blob) {
+rr_status rr_placed_write(rr_placed_stretch *placed, rr_address address, const rr_blob *blob) {
   rr_address live;
   RR_TRY(rr_placed_address(placed, address, blob->size, &live));
   blob_upload job = {.placed = placed};

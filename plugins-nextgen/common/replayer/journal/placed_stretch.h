@@ -20,6 +20,7 @@ typedef struct rr_placed_stretch {
   rr_recording keyframe;
   rr_ranges room; /* the keyframe's ranges and the later allocations, joined where they overlap */
   rr_relocation relocation, inverse;
+  _Atomic uint64_t guesses; /* words relocated so far only because they look like pointers */
   RR_ARRAY(rr_new_initial)
   initials; /* sorted; while a global has that value, it counts as recorded */
 } rr_placed_stretch;
@@ -39,7 +40,7 @@ rr_status rr_placed_kernel(rr_placed_stretch *placed, const rr_launch *launch, r
 rr_status rr_placed_read(const rr_placed_stretch *placed, rr_address address, void *data,
                          uint64_t size);
 /* Uploads a blob of the journal's store, with its pointers relocated. */
-rr_status rr_placed_write(const rr_placed_stretch *placed, rr_address address, const rr_blob *blob);
+rr_status rr_placed_write(rr_placed_stretch *placed, rr_address address, const rr_blob *blob);
 
 /* Gives the first of the digests that memory does not have, or NULL. */
 rr_status rr_placed_compare(const rr_placed_stretch *placed, const rr_digests *expected,

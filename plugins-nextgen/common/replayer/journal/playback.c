@@ -40,7 +40,8 @@ static rr_status write_memory(rr_playback *playback, const rr_step *step) {
   RR_TRY(rr_placed_address(&playback->placed, memory->address, memory->size, &live));
   RR_TRY(rr_step_queue_claim(&playback->queue, memory->size, &room));
   RR_TRY(rr_journal_read_payload(playback->journal, step, room));
-  rr_relocate_memory(&playback->placed.relocation, memory->address, room, memory->size);
+  playback->placed.guesses +=
+      rr_relocate_memory(&playback->placed.relocation, memory->address, room, memory->size).count;
   return rr_step_queue_upload(&playback->queue, live, room, memory->size);
 }
 
@@ -101,7 +102,8 @@ static rr_status run_kernel(rr_playback *playback, const rr_step *step) {
                               .argument_size = step->launch.argument_size};
   RR_TRY(rr_placed_kernel(&playback->placed, &launch, &invocation.kernel));
   RR_TRY(rr_journal_read_payload(playback->journal, step, playback->arguments));
-  rr_relocate_arguments(&playback->placed.relocation, &launch, playback->arguments);
+  playback->placed.guesses +=
+      rr_relocate_arguments(&playback->placed.relocation, &launch, playback->arguments);
   if (playback->substitute.apply)
     RR_TRY(playback->substitute.apply(playback->substitute.context, &launch, &invocation));
   rr_status status = rr_step_queue_launch(&playback->queue, &invocation);
