@@ -47,6 +47,12 @@ void rr_print_line(FILE *stream, const char *format, ...) {
   free(safe);
 }
 
+void rr_print_guesses(FILE *stream, const char *prefix, uint64_t count, const char *example) {
+  rr_print_line(
+      stream, "%srelocation may be the cause: it took %" PRIu64 " word%s for %s by a guess%s",
+      prefix, count, rr_plural(count, "s"), count == 1 ? "a pointer" : "pointers", example);
+}
+
 static char *attached_lines;
 
 void rr_attach_to_error(char *lines) {

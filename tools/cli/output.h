@@ -16,6 +16,8 @@ char *rr_printable(const char *text);
 char *rr_format_printable(const char *format, va_list arguments);
 /* Prints one line in one write, and adds the newline. */
 void rr_print_line(FILE *stream, const char *format, ...) RR_PRINTF(2);
+/* Says that a mismatch may come from `count` guesses, which is not 0. `example` ends the line. */
+void rr_print_guesses(FILE *stream, const char *prefix, uint64_t count, const char *example);
 
 /* What comes before each error: "omp-rr: " unless a tool sets another. */
 extern const char *rr_error_prefix;

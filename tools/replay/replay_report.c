@@ -85,12 +85,8 @@ void rr_replay_print_mismatch(const rr_replay *replay, const char *prefix, FILE 
   if (rr_comparison_matches(&replay->trial.comparison))
     return; /* only its stray writes failed it */
   print_consistency(&replay->trial, prefix, stream);
-  uint64_t count = replay->bound.guesses;
-  if (count)
-    rr_print_line(stream,
-                  "%srelocation may be the cause: it took %" PRIu64 " word%s for %s by a guess%s",
-                  prefix, count, rr_plural(count, "s"), count == 1 ? "a pointer" : "pointers",
-                  first_guess(replay).text);
+  if (replay->bound.guesses)
+    rr_print_guesses(stream, prefix, replay->bound.guesses, first_guess(replay).text);
 }
 
 void rr_replay_print_strays(const rr_replay *replay, const char *prefix, FILE *stream) {

@@ -175,10 +175,7 @@ static rr_status report(const inquiry *self, cause found, json_t **result) {
     rr_print_line(text, "all was as recorded after %s", after.text);
   explain_cause(self, found, culprit.text, text);
   if (self->guesses && found == CAUSE_UNKNOWN)
-    rr_print_line(text,
-                  "or relocation may be the cause: it took %" PRIu64 " word%s for %s by a guess",
-                  self->guesses, rr_plural(self->guesses, "s"),
-                  self->guesses == 1 ? "a pointer" : "pointers");
+    rr_print_guesses(text, "or ", self->guesses, "");
   json_object_set_new(*result, "guesses", rr_json_count(self->guesses));
   json_object_set_new(*result, "explanation", rr_json_text(fclose(text) == 0 ? lines : NULL));
   free(lines);
