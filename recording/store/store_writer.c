@@ -21,13 +21,14 @@ enum {
   /* Compressing this little costs no more than the system calls around it. Rationing it would make
    * a small launch's size depend on how many came before. */
   SMALL_APPEND = 16 * 1024,
+  SHARE_OF_HOLES = 128, /* at most one part in so many of a pack */
 };
 
 typedef struct pack_lane {
   char *path; /* NULL until the pack exists */
   int file;
   struct stat identity; /* of the pack when it was created */
-  uint64_t size;
+  uint64_t size, holes;
   rr_compressor compressor;
   RR_ARRAY(struct iovec) parts; /* of the write being prepared */
   RR_ARRAY(char) frames;        /* its compressed chunks */
@@ -206,23 +207,32 @@ static void stage(pack_lane *lane, rr_effort effort, const rr_piece *piece, uint
   }
 }
 
-static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t bytes) {
+/* Linux caches a write in few, large pages only if it is aligned, so one short chunk would slow
+ * all that follow it. Gives the bytes to skip before a write of whole chunks. */
+static uint64_t hole_before(const pack_lane *lane, uint64_t bytes) {
+  uint64_t hole = rr_round_up(lane->size, RR_CHUNK_SIZE) - lane->size;
+  return bytes % RR_CHUNK_SIZE == 0 && lane->holes + hole <= lane->size / SHARE_OF_HOLES ? hole : 0;
+}
+
+static rr_status write_staged(rr_store_writer *writer, unsigned index, uint64_t hole,
+                              uint64_t bytes) {
   pack_lane *lane = &writer->lanes[index];
   if (lane->path && !still_owns_file(lane))
     return RR_FAIL(RR_ERR_IO, "cannot write %s: the program closed our file descriptor",
                    lane->path);
-  RR_TRY(rr_store_charge(writer, (int64_t)bytes));
+  RR_TRY(rr_store_charge(writer, (int64_t)(hole + bytes)));
   rr_status status = lane->path ? RR_OK : create_pack(writer, index);
   uint64_t start = rr_now();
   if (status == RR_OK)
-    status =
-        rr_write_parts_at(lane->file, lane->path, lane->parts.items, lane->parts.count, lane->size);
+    status = rr_write_parts_at(lane->file, lane->path, lane->parts.items, lane->parts.count,
+                               lane->size + hole);
   if (status == RR_OK) {
     rr_compressor_note_write(&lane->compressor, bytes, rr_now() - start);
-    lane->size += bytes;
+    lane->size += hole + bytes;
+    lane->holes += hole;
   } else if (!lane->path || ftruncate(lane->file, (off_t)lane->size) == 0) {
     /* On a full disk, the program may need the room that half a write took. */
-    (void)rr_store_charge(writer, -(int64_t)bytes);
+    (void)rr_store_charge(writer, -(int64_t)(hole + bytes));
   }
   return status;
 }
@@ -243,10 +253,15 @@ static rr_status append_identified(rr_store_writer *writer, unsigned index, cons
     if (!piece->ref->stored_size)
       continue;
     stage(lane, effort, piece, total);
-    piece->ref->location = (uint64_t)index << RR_LANE_SHIFT | (lane->size + bytes);
     bytes += piece->ref->stored_size;
   }
-  return bytes ? write_staged(writer, index, bytes) : RR_OK;
+  uint64_t hole = hole_before(lane, bytes), offset = lane->size + hole;
+  for (const rr_piece *piece = pieces; piece < pieces + count; piece++) {
+    if (piece->ref->stored_size)
+      piece->ref->location = (uint64_t)index << RR_LANE_SHIFT | offset;
+    offset += piece->ref->stored_size;
+  }
+  return bytes ? write_staged(writer, index, hole, bytes) : RR_OK;
 }
 
 static rr_status check_sizes(const rr_piece *pieces, size_t count) {

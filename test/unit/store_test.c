@@ -132,6 +132,47 @@ static void *append_and_read(void *argument) {
   return NULL;
 }
 
+/* Appends a short chunk and `count` whole ones. Whether those are aligned in the pack. */
+static bool append_after_short_chunk(size_t count) {
+  CHECK_OK(rr_store_append(writer, 0, pieces, 1));
+  CHECK_OK(rr_store_append(writer, 0, pieces + 1, count));
+  check_chunks(1 + count);
+  CHECK_EQUAL(rr_store_size(writer), size_on_disk());
+  return refs[1].location % RR_CHUNK_SIZE == 0;
+}
+
+static void whole_chunks_are_aligned_where_that_wastes_little(void) {
+  enum { SHORT_SIZE = 100, ROUNDS = 300 };
+  open_store((rr_store_options){0});
+  for (size_t i = 0; i < CHUNKS; i++)
+    make_chunk(i, NOISE, i ? RR_CHUNK_SIZE : SHORT_SIZE);
+  CHECK(!append_after_short_chunk(CHUNKS - 1)); /* the hole would be most of the pack */
+  CHECK(append_after_short_chunk(CHUNKS - 1));
+  uint64_t data = 2 * (SHORT_SIZE + (CHUNKS - 1) * RR_CHUNK_SIZE);
+  for (size_t i = 0; i < ROUNDS; i++, data += SHORT_SIZE + RR_CHUNK_SIZE)
+    append_after_short_chunk(1);
+  CHECK(size_on_disk() - data <= size_on_disk() / 128);
+  close_store();
+}
+
+static void a_failed_write_leaves_no_hole(void) {
+  open_store((rr_store_options){0});
+  for (size_t i = 0; i < CHUNKS; i++)
+    make_chunk(i, NOISE, i ? RR_CHUNK_SIZE : 100);
+  append_after_short_chunk(CHUNKS - 1);
+  uint64_t size = size_on_disk();
+  struct rlimit old;
+  CHECK(getrlimit(RLIMIT_FSIZE, &old) == 0);
+  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){size + RR_CHUNK_SIZE, old.rlim_max}) == 0);
+  rr_status passing = rr_store_append(writer, 0, pieces + 1, 1);
+  CHECK(setrlimit(RLIMIT_FSIZE, &old) == 0);
+  CHECK_FAILS(passing, RR_ERR_IO, "ulimit -f");
+  CHECK_EQUAL(size_on_disk(), size);
+  CHECK_EQUAL(rr_store_size(writer), size);
+  CHECK(append_after_short_chunk(1));
+  close_store();
+}
+
 static void lanes_work_at_the_same_time(void) {
   open_store((rr_store_options){0});
   make_random_chunks();
@@ -322,6 +363,8 @@ int main(void) {
   RUN(hashes_are_xxh3);
   RUN(whatever_goes_in_comes_out);
   RUN(one_call_takes_more_pieces_than_one_write);
+  RUN(whole_chunks_are_aligned_where_that_wastes_little);
+  RUN(a_failed_write_leaves_no_hole);
   RUN(lanes_work_at_the_same_time);
   RUN(zeros_and_repeats_take_no_room);
   RUN(only_real_savings_are_kept);
