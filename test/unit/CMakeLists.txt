@@ -16,3 +16,6 @@ foreach(source IN LISTS tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 120)
 endforeach()
+
+# The tools do not link the recorder.
+target_sources(unit-gate PRIVATE "${PROJECT_SOURCE_DIR}/plugins-nextgen/common/recorder/gate.c")

@@ -87,14 +87,17 @@ static rr_status shut_gate(uint64_t patience) {
     return RR_FAIL(RR_ERR_TIMEOUT, "an earlier recorded launch is still running");
   gate.is_held = gate.is_shut = true;
   uint64_t deadline = rr_now() + patience;
-  while (gate.inside && rr_wait_until(&gate.changed, &gate.lock, deadline))
-    continue;
-  if (!gate.inside)
-    return RR_OK;
-  open_gate();
-  return RR_FAIL(RR_ERR_TIMEOUT,
-                 "the device did not drain: another thread was still using it after %s",
-                 rr_time_text(patience).text);
+  /* The first count of 0 decides, since a thread that is turned away counts for an instant. */
+  for (bool may_wait = true; gate.inside;) {
+    if (!may_wait) {
+      open_gate();
+      return RR_FAIL(RR_ERR_TIMEOUT,
+                     "the device did not drain: another thread was still using it after %s",
+                     rr_time_text(patience).text);
+    }
+    may_wait = rr_wait_until(&gate.changed, &gate.lock, deadline);
+  }
+  return RR_OK;
 }
 
 rr_status rr_gate_hold(uint64_t patience) {
