@@ -132,6 +132,22 @@ static void *append_and_read(void *argument) {
   return NULL;
 }
 
+static rr_status append_under_file_limit(const rr_piece *piece, uint64_t limit) {
+  struct rlimit old;
+  CHECK(getrlimit(RLIMIT_FSIZE, &old) == 0);
+  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, old.rlim_max}) == 0);
+  rr_status status = rr_store_append(writer, 0, piece, 1);
+  CHECK(setrlimit(RLIMIT_FSIZE, &old) == 0);
+  return status;
+}
+
+enum { SHORT_SIZE = 100 };
+
+static void make_short_then_whole_chunks(void) {
+  for (size_t i = 0; i < CHUNKS; i++)
+    make_chunk(i, NOISE, i ? RR_CHUNK_SIZE : SHORT_SIZE);
+}
+
 /* Appends a short chunk and `count` whole ones. Whether those are aligned in the pack. */
 static bool append_after_short_chunk(size_t count) {
   CHECK_OK(rr_store_append(writer, 0, pieces, 1));
@@ -142,10 +158,9 @@ static bool append_after_short_chunk(size_t count) {
 }
 
 static void whole_chunks_are_aligned_where_that_wastes_little(void) {
-  enum { SHORT_SIZE = 100, ROUNDS = 300 };
+  enum { ROUNDS = 300 };
   open_store((rr_store_options){0});
-  for (size_t i = 0; i < CHUNKS; i++)
-    make_chunk(i, NOISE, i ? RR_CHUNK_SIZE : SHORT_SIZE);
+  make_short_then_whole_chunks();
   CHECK(!append_after_short_chunk(CHUNKS - 1)); /* the hole would be most of the pack */
   CHECK(append_after_short_chunk(CHUNKS - 1));
   uint64_t data = 2 * (SHORT_SIZE + (CHUNKS - 1) * RR_CHUNK_SIZE);
@@ -157,16 +172,10 @@ static void whole_chunks_are_aligned_where_that_wastes_little(void) {
 
 static void a_failed_write_leaves_no_hole(void) {
   open_store((rr_store_options){0});
-  for (size_t i = 0; i < CHUNKS; i++)
-    make_chunk(i, NOISE, i ? RR_CHUNK_SIZE : 100);
+  make_short_then_whole_chunks();
   append_after_short_chunk(CHUNKS - 1);
   uint64_t size = size_on_disk();
-  struct rlimit old;
-  CHECK(getrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){size + RR_CHUNK_SIZE, old.rlim_max}) == 0);
-  rr_status passing = rr_store_append(writer, 0, pieces + 1, 1);
-  CHECK(setrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK_FAILS(passing, RR_ERR_IO, "ulimit -f");
+  CHECK_FAILS(append_under_file_limit(&pieces[1], size + RR_CHUNK_SIZE), RR_ERR_IO, "ulimit -f");
   CHECK_EQUAL(size_on_disk(), size);
   CHECK_EQUAL(rr_store_size(writer), size);
   CHECK(append_after_short_chunk(1));
@@ -253,14 +262,8 @@ static void the_file_size_limit_is_an_error_and_no_signal(void) {
   open_store((rr_store_options){0});
   make_chunk(0, NOISE, 4096);
   make_chunk(1, NOISE, 1);
-  struct rlimit old;
-  CHECK(getrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, old.rlim_max}) == 0);
-  rr_status fitting = rr_store_append(writer, 0, &pieces[0], 1);
-  rr_status passing = rr_store_append(writer, 0, &pieces[1], 1);
-  CHECK(setrlimit(RLIMIT_FSIZE, &old) == 0);
-  CHECK_OK(fitting);
-  CHECK_FAILS(passing, RR_ERR_IO, "ulimit -f");
+  CHECK_OK(append_under_file_limit(&pieces[0], 4096));
+  CHECK_FAILS(append_under_file_limit(&pieces[1], 4096), RR_ERR_IO, "ulimit -f");
   CHECK_EQUAL(rr_store_size(writer), 4096);
   check_chunks(1);
   close_store();
